@@ -1,0 +1,19 @@
+"""Short, reviewable Bayesian models of insurance loss development."""
+
+from importlib import import_module
+from typing import Any
+
+# Each command is a function here, imported on first use so that `runoff check` loads no NumPy.
+_HOMES = {
+    "RunoffError": ".dsl.diagnostics",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,0 +1,65 @@
+"""What a driver is given and what it gives back, the same for every back end."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+
+type Arrays = Mapping[str, np.ndarray]
+type Progress = Callable[[str], None]
+"""Told in a few words what the user is waiting for."""
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A sampled scalar or vector. Its bounds have one entry a cell, infinite where open."""
+
+    name: str
+    scalar: bool
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str
+    data: Arrays
+    """Scalars and vectors of float64 or int64, as in `NAME.data.json`."""
+    indexes: frozenset[str]
+    """The data that count from 1, which PyMC code lowers by one as it loads them."""
+    unknowns: tuple[Unknown, ...]
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int
+    chains: int = 4
+    draws: int = 1000
+    warmup: int = 300
+    target_accept: float = 0.9
+    max_depth: int = 10
+    metric: Literal["diagonal", "correlated"] = "correlated"
+    cores: int = 1
+
+
+@dataclass(frozen=True)
+class Samples:
+    values: Arrays
+    """Each unknown within its bounds, shaped (chain, draw, cell)."""
+    stats: Arrays
+    """`diverging`, `energy`, `lp`, `step_size`, `tree_depth` and `n_steps`, shaped (chain, draw)."""
+    compile_seconds: float
+    sample_seconds: float
+
+
+class Driver(Protocol):
+    def sample(
+        self, problem: Problem, settings: Settings, starts: Arrays, progress: Progress
+    ) -> Samples:
+        """Run NUTS from `starts`, which holds each unknown shaped (chain, cell)."""
+        ...
+
+    def log_density(self, problem: Problem, points: Arrays, progress: Progress) -> np.ndarray:
+        """Up to a constant and without the bounds' Jacobian, at points shaped (point, cell)."""
+        ...

@@ -1,0 +1,1 @@
+"""The PyMC back end."""

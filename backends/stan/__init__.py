@@ -1,0 +1,1 @@
+"""The Stan back end."""

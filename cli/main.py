@@ -1,0 +1,34 @@
+"""The `runoff` command."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ..dsl.diagnostics import RunoffError
+
+# Each is the function `command` in the module of its name, imported only when it is asked for.
+COMMANDS: list[str] = []
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f".{cmd_name}", __package__).command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (RunoffError, OSError) as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            click.echo(error, err=True)
+            ctx.exit(1)
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="runoff")
+def main() -> None:
+    """Short, reviewable Bayesian models of insurance loss development."""

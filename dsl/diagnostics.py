@@ -1,0 +1,74 @@
+"""Mistakes as plain data, which the terminal and the language server both show."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Literal
+
+
+class RunoffError(Exception):
+    """A fault in the user's spec, data or call. Its text is the whole message."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Span:
+    """Lines and columns count from 1, and `end_column` is one past the end."""
+
+    source: Source
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    def __str__(self) -> str:
+        return f"{self.source.path}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    span: Span
+    title: str
+    hint: str = ""
+    severity: Literal["error", "warning"] = "error"
+
+    def __str__(self) -> str:
+        span = self.span
+        lines = span.source.text.split("\n")
+        text = lines[min(span.line, len(lines)) - 1].rstrip().replace("\t", " ")
+        end = span.end_column if span.end_line == span.line else len(text) + 1
+        skipped = max(span.column - 100, 0)
+        carets = " " * (span.column - 1) + "^" * max(end - span.column, 1)
+        shown = [
+            f"{span}: {self.severity}: {self.title}",
+            f"{span.line:>5} | {text[skipped : skipped + 200]}",
+            f"      | {carets[skipped : skipped + 200]}",
+        ]
+        return "\n".join([*shown, f"hint: {self.hint}"] if self.hint else shown)
+
+
+class SpecError(RunoffError):
+    """Every mistake found in a spec."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.diagnostics))
+
+
+def mistake(span: Span, title: str, hint: str = "") -> SpecError:
+    return SpecError([Diagnostic(span, title, hint)])
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A hint that names the nearest of `known`, or nothing."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.7)
+    return f"did you mean `{by_folded[nearest[0]]}`?" if nearest else ""

@@ -1,0 +1,161 @@
+"""The syntax tree: a spec as it was written. Nodes compare equal whatever their layout."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .diagnostics import Source, Span
+
+
+@dataclass(frozen=True)
+class Node:
+    span: Span = field(compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Number(Node):
+    value: float
+    text: str = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Text(Node):
+    value: str
+
+
+@dataclass(frozen=True)
+class Name(Node):
+    name: str
+
+
+@dataclass(frozen=True)
+class Indexed(Node):
+    """`level[origin]`. Legal in a declaration and as a whole left side; the checker says so."""
+
+    name: Name
+    dims: tuple[Name, ...]
+
+
+@dataclass(frozen=True)
+class Unary(Node):
+    operator: Literal["-", "not"]
+    operand: Expression
+
+
+@dataclass(frozen=True)
+class Binary(Node):
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class If(Node):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+@dataclass(frozen=True)
+class Argument(Node):
+    """`value`, `keyword = value`, or a mixture's `chance: value` or `else: value`."""
+
+    value: Expression
+    keyword: Name | None = None
+    chance: Expression | Literal["else"] | None = None
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    function: Name
+    arguments: tuple[Argument, ...]
+
+
+@dataclass(frozen=True)
+class Columns(Node):
+    """`(defaulted, repaid, in_flight)`, the left side of a multinomial."""
+
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class ByLabel(Node):
+    """A constant's `{"auto": 0.7, 2020: 0.5, else: 0.6}`; the key of `else` is None."""
+
+    entries: tuple[tuple[Text | Number | None, Expression | ByLabel], ...]
+
+
+type Expression = Number | Text | Name | Indexed | Unary | Binary | If | Call | Columns
+
+
+@dataclass(frozen=True)
+class Statement(Node):
+    comments: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+    """Those directly above, inside and beside it, in order, without `#` or outer spaces."""
+
+
+@dataclass(frozen=True)
+class Header(Statement):
+    kind: Literal["model", "stack", "pipeline"]
+    name: Name
+    parent: Name | None
+
+
+@dataclass(frozen=True)
+class Declared(Node):
+    name: Name
+    dims: tuple[Name, ...] | None
+    value: Expression | ByLabel | None
+
+
+@dataclass(frozen=True)
+class Declaration(Statement):
+    kind: Literal["data", "known", "const"]
+    items: tuple[Declared, ...]
+
+
+@dataclass(frozen=True)
+class Relation(Statement):
+    """`left = right` or `left ~ right`, with its clauses."""
+
+    left: Expression
+    operator: Literal["=", "~"]
+    right: Expression
+    bounds: tuple[Expression, Expression] | None = None
+    guard: Expression | None = None
+    weight: Expression | None = None
+    assumed: bool = False
+
+
+@dataclass(frozen=True)
+class Exclude(Statement):
+    outcome: Name | None
+    condition: Expression
+
+
+@dataclass(frozen=True)
+class Horizon(Statement):
+    years: Expression
+
+
+@dataclass(frozen=True)
+class Block(Statement):
+    name: Name
+    parameters: tuple[Name, ...]
+    body: tuple[Relation, ...]
+
+
+@dataclass(frozen=True)
+class Setting(Statement):
+    """A line such as `models a, b`, `holdout 3`, `develop m using paid` or `forecast m ahead 2`."""
+
+    keyword: Name
+    values: tuple[Expression, ...]
+    options: tuple[tuple[Name, Expression], ...] = ()
+
+
+@dataclass(frozen=True)
+class File:
+    source: Source = field(compare=False)
+    statements: tuple[Statement, ...]

@@ -1,0 +1,1 @@
+"""Everything that touches data: reading, binding, fitting, predicting, checking, reporting."""

@@ -1,0 +1,1 @@
+"""Runs a model in NumPy, vectorised over draws."""

@@ -1,0 +1,1 @@
+"""Samples a bound model and judges its convergence."""

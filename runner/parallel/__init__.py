@@ -1,0 +1,1 @@
+"""One resumable map over many fits."""

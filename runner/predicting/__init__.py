@@ -1,0 +1,1 @@
+"""Joint predictive draws, and the ultimates and reserves that they give."""

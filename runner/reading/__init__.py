@@ -1,0 +1,1 @@
+"""From the files that actuaries have to one tidy table."""
