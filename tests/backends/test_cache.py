@@ -2,7 +2,6 @@ import subprocess
 import sys
 
 import pytest
-
 from runoff.backends.cache import cache_folder, cached_build
 from runoff.dsl.diagnostics import RunoffError
 

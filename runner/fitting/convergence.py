@@ -1,0 +1,92 @@
+"""R-hat and bulk effective sample size, as in Vehtari et al. (2021), for many quantities at once.
+
+ArviZ gives the same numbers, but takes longer to import than a small model takes to sample.
+"""
+
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+
+_BLOCK_VALUES = 100_000
+"""Quantities are taken a few at a time, which bounds memory and stays in the processor's cache."""
+
+
+def summarise(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bulk ESS and rank-normalised split R-hat of draws shaped (chain, draw, quantity).
+
+    Both are NaN for a quantity that is constant or holds a NaN, and with under four draws.
+    A single chain's R-hat compares its two halves.
+    """
+    chains, length, count = draws.shape
+    ess_bulk, r_hat = np.full((2, count), np.nan)
+    if length < 4:
+        return ess_bulk, r_hat
+    half = length // 2
+    step = max(_BLOCK_VALUES // (chains * length), 1)
+    for start in range(0, count, step):
+        block = draws[:, :, start : start + step].transpose(2, 0, 1)
+        halves = np.concatenate([block[..., :half], block[..., -half:]], axis=1, dtype=float)
+        varying = np.flatnonzero(halves.max(axis=(1, 2)) > halves.min(axis=(1, 2)))
+        if varying.size:
+            ess_bulk[start + varying], r_hat[start + varying] = _diagnose(halves[varying])
+    return ess_bulk, r_hat
+
+
+def _diagnose(halves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        bulk, median = _normal_scores(halves)
+        folded, _ = _normal_scores(np.abs(halves - median[:, None, None]))
+        return _effective_size(bulk), np.fmax(_r_hat(bulk), _r_hat(folded))
+
+
+def _normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each quantity's ranks as normal quantiles, ties sharing their mean rank, and its median."""
+    count, size = len(values), values[0].size
+    order = values.reshape(count, size).argsort() + size * np.arange(count)[:, None]
+    ordered = values.take(order)
+    opens_tie = np.ones((count, size), dtype=bool)
+    opens_tie[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    firsts = np.flatnonzero(opens_tie)
+    lengths = np.diff(firsts, append=values.size)
+    scores = np.empty(values.size)
+    scores[order.ravel()] = _score_table(size)[2 * (firsts % size) + lengths - 1].repeat(lengths)
+    return scores.reshape(values.shape), ordered[:, size // 2 - 1 : size // 2 + 1].mean(axis=1)
+
+
+@lru_cache(maxsize=2)
+def _score_table(size: int) -> np.ndarray:
+    """Blom's normal scores for the ranks 1, 1.5, 2... `size`."""
+    levels = (np.linspace(1, size, 2 * size - 1) - 3 / 8) / (size + 1 / 4)
+    return np.fromiter(map(NormalDist().inv_cdf, levels.tolist()), float)
+
+
+def _r_hat(scores: np.ndarray) -> np.ndarray:
+    between = scores.mean(axis=2).var(axis=1, ddof=1)
+    within = scores.var(axis=2, ddof=1).mean(axis=1)
+    return np.sqrt(between / within + 1 - 1 / scores.shape[2])
+
+
+def _effective_size(scores: np.ndarray) -> np.ndarray:
+    count, chains, length = scores.shape
+    means = scores.mean(axis=2, keepdims=True)
+    padded = 1 << (2 * length - 1).bit_length()
+    spectrum = np.fft.rfft(scores - means, padded)
+    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=1)
+    autocovariance = np.fft.irfft(power, padded)[:, :length] / length
+    variance = autocovariance[:, :1]
+    within = variance * length / (length - 1)
+    correlation = 1 - (within - autocovariance) / (variance + means.var(axis=1, ddof=1))
+    correlation[:, 0] = 1
+
+    # Geyer's rule: add pairs of lags, made monotone, up to the first that is not positive.
+    pair_count = max((length - 1) // 2, 1)
+    pairs = correlation[:, : 2 * pair_count].reshape(count, pair_count, 2).sum(axis=2)
+    kept = np.logical_and.accumulate(pairs > 0, axis=1)
+    kept[:, -1] = False
+    rows, stop = np.arange(count), kept.sum(axis=1)
+    following = correlation[rows, 2 * stop]
+    time = 2 * np.sum(np.minimum.accumulate(pairs, axis=1), axis=1, where=kept) - 1
+    time += np.where((following > 0) | (pairs[rows, stop] >= 0), following, 0)
+    total = chains * length
+    return total / np.maximum(time, 1 / np.log10(total))
