@@ -156,6 +156,14 @@ class Setting(Statement):
 
 
 @dataclass(frozen=True)
+class Comment(Node):
+    text: str
+    """As written, from the `#` on."""
+
+
+@dataclass(frozen=True)
 class File:
     source: Source = field(compare=False)
     statements: tuple[Statement, ...]
+    comments: tuple[Comment, ...] = field(default=(), compare=False)
+    """Every comment, whether or not a statement takes it."""
