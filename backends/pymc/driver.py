@@ -1,0 +1,55 @@
+"""Samples generated PyMC code with nutpie."""
+
+from time import perf_counter
+
+import numpy as np
+
+from ...dsl.diagnostics import RunoffError
+from ..problem import Arrays, Problem, Progress, Samples, Settings
+from .density import Density, compiled_model, split_unknowns
+from .nuts import run_chains
+
+
+def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progress) -> Samples:
+    began = perf_counter()
+    model = compiled_model(problem, progress)
+    compiled = perf_counter()
+    progress("sampling")
+    lower = np.concatenate([unknown.lower for unknown in problem.unknowns])
+    upper = np.concatenate([unknown.upper for unknown in problem.unknowns])
+    positions = _unbounded(_joined(problem, starts), lower, upper)
+    densities = [Density(model, problem, lower, upper) for _ in positions]
+    for density, position in zip(densities, positions, strict=True):
+        value, gradient = density(position)
+        if not (np.isfinite(value) and np.isfinite(gradient).all()):
+            raise RunoffError(
+                "sampling cannot start: the model finds the data impossible at the starting values\n"
+                "hint: check that each distribution allows the values that it is given, "
+                "and that its scale is above zero"
+            )
+    draws, stats = run_chains(densities, positions, settings)
+    return Samples(
+        split_unknowns(problem, draws), stats, compiled - began, perf_counter() - compiled
+    )
+
+
+def log_density(problem: Problem, points: Arrays, progress: Progress) -> np.ndarray:
+    joined = _joined(problem, points)
+    # With no bounds there is no transform, and so no Jacobian.
+    far = np.full(joined.shape[1], np.inf)
+    density = Density(compiled_model(problem, progress), problem, -far, far)
+    return np.array([density(point)[0] for point in joined])
+
+
+def _joined(problem: Problem, values: Arrays) -> np.ndarray:
+    return np.concatenate([values[unknown.name] for unknown in problem.unknowns], 1, dtype=float)
+
+
+def _unbounded(values: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """The inverse of the transform in `entry_points`."""
+    has_lower, has_upper = np.isfinite(lower), np.isfinite(upper)
+    with np.errstate(all="ignore"):
+        above, below = np.log(values - lower), np.log(upper - values)
+        return np.select(
+            [has_lower & has_upper, has_lower, has_upper], [above - below, above, below], values
+        )

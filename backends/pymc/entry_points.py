@@ -1,0 +1,104 @@
+"""The two C functions that nutpie calls, wrapped around a compiled graph with numba.
+
+Both are handed a table with one row, an address and a length, for each array: the lower bounds,
+the upper bounds, the unknowns, scratch space, and then each input of the graph.
+"""
+
+# pyright: reportCallIssue=false, reportArgumentType=false
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.core.ccallback import CFunc
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+from pytensor.graph import FunctionGraph
+from pytensor.link.numba.dispatch.basic import get_numba_type, numba_funcify_ensure_cache
+
+_DOUBLES = types.CPointer(types.float64)
+_TABLE = types.CPointer(types.intp)
+_inner = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
+
+
+def entry_points(graph: FunctionGraph) -> dict[str, CFunc]:
+    evaluate, _ = numba_funcify_ensure_cache(graph)
+    inputs = _reader([get_numba_type(variable.type, "C") for variable in graph.inputs], first_row=4)
+
+    def density(size: int, position: Any, gradient: Any, result: Any, table: Any) -> int:
+        log_jacobian = _apply_bounds(position, gradient, table)
+        try:
+            log_density, slopes = evaluate(*inputs(table))
+        except Exception:
+            return 1
+        total = result[0] = log_density.item() + log_jacobian
+        stretch = _workspace(table)[3]
+        for i in range(size):
+            gradient[i] += slopes[i] * stretch[i]
+            total += gradient[i]
+        # nutpie takes any positive status for a divergence.
+        return 0 if math.isfinite(total) else 2
+
+    def draw(size: int, _: int, position: Any, out: Any, table: Any) -> int:
+        _apply_bounds(position, out, table)
+        values = _workspace(table)[2]
+        for i in range(size):
+            out[i] = values[i]
+        return 0
+
+    size, status = types.intp, types.intc
+    return {
+        "density": numba.cfunc(status(size, _DOUBLES, _DOUBLES, _DOUBLES, _TABLE))(density),
+        "draw": numba.cfunc(status(size, size, _DOUBLES, _DOUBLES, _TABLE))(draw),
+    }
+
+
+def _reader(array_types: Sequence[types.Array], first_row: int) -> Callable[[Any], Any]:
+    """A function from the table to a tuple of scalars and vectors, which borrow their memory."""
+    result = types.Tuple(array_types)
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        arrays = []
+        for row, kind in enumerate(array_types, first_row):
+            address, length = (
+                builder.load(cgutils.gep(builder, arguments[0], 2 * row + at)) for at in (0, 1)
+            )
+            array = context.make_array(kind)(context, builder)
+            width = context.get_constant(types.intp, np.dtype(str(kind.dtype)).itemsize)
+            data = builder.inttoptr(address, array.data.type)
+            populate_array(array, data, [length] * kind.ndim, [width] * kind.ndim, width, None)
+            arrays.append(array._getvalue())
+        return context.make_tuple(builder, result, arrays)
+
+    return intrinsic(lambda _, table: (result(table), emit))
+
+
+_workspace = _reader([types.float64[::1]] * 4, first_row=0)
+
+
+@_inner
+def _apply_bounds(position: Any, gradient: Any, table: Any) -> float:
+    """Map the sampler's position into the bounds; give the log Jacobian and set its gradient."""
+    lower, upper, values, stretch = _workspace(table)
+    log_jacobian = 0.0
+    for i in range(values.size):
+        x, low, high = position[i], lower[i], upper[i]
+        if low == -math.inf and high == math.inf:
+            value, slope, pull = x, 1.0, 0.0
+        elif low == -math.inf or high == math.inf:
+            slope = math.exp(x) if high == math.inf else -math.exp(x)
+            value, pull = (low if high == math.inf else high) + slope, 1.0
+            log_jacobian += x
+        else:
+            # Measured from the nearer bound, which keeps the digits close to either.
+            odds = math.exp(-abs(x))
+            share = odds / (1 + odds)
+            gap = (high - low) * share
+            value, pull = (low + gap, 1 - 2 * share) if x < 0 else (high - gap, 2 * share - 1)
+            slope = gap * (1 - share)
+            log_jacobian += math.log(slope)
+        values[i], stretch[i], gradient[i] = value, slope, pull
+    return log_jacobian

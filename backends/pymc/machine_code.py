@@ -1,0 +1,75 @@
+"""Numba functions as one object file, which runs without numba.
+
+Left alone, numba optimises and assembles each of a graph's hundreds of small functions, and again
+within each caller. Here it only translates them, and LLVM optimises the whole once.
+"""
+
+# pyright: reportAttributeAccessIssue=false
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+import llvmlite.binding as llvm
+import pytensor.link.numba.cache
+from numba.core import cgutils
+from numba.core.ccallback import CFunc
+from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
+from numba.extending import intrinsic
+
+from .loading import host_machine
+
+
+class _Unassembled(JITCodeLibrary):
+    def _optimize_functions(self, ll_module: llvm.ModuleRef) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    serialize_using_object_code = JITCodeLibrary.serialize_using_bitcode
+
+
+@intrinsic(prefer_literal=True)
+def _scipy_function(_: Any, find: Any, kind: Any, name: Any) -> Any:
+    """Leave SciPy's C function for the loader to find by name; PyTensor would call into Python."""
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        function = cgutils.create_struct_proxy(kind.instance_type)(context, builder)
+        declared = cgutils.get_or_insert_function(
+            builder.module, cgutils.ir.FunctionType(cgutils.voidptr_t, []), name.literal_value
+        )
+        function.c_addr = builder.bitcast(declared, cgutils.voidptr_t)
+        return function._getvalue()
+
+    return kind.instance_type(find, kind, name), emit
+
+
+def translate_only() -> None:
+    """From now on nothing that numba compiles can run in this process."""
+    JITCPUCodegen._library_class = _Unassembled
+    JITCPUCodegen.set_env = lambda *_: None
+    pytensor.link.numba.cache._call_cached_ptr._defn = _scipy_function._defn
+
+
+def assemble(functions: Mapping[str, CFunc]) -> tuple[bytes, list[str]]:
+    """The object file that exports `functions`, and the symbols that it needs."""
+    module = llvm.parse_assembly(files(__package__).joinpath("memory.ll").read_text())
+    for name, function in functions.items():
+        part = function._library._get_module_for_linking()
+        exported = part.get_function(function.native_name)
+        exported.name, exported.linkage = name, "external"
+        module.triple, module.data_layout = part.triple, part.data_layout
+        module.link_in(part, preserve=True)
+    for symbol in [*module.functions, *module.global_variables]:
+        if not symbol.is_declaration and symbol.name not in functions:
+            symbol.linkage = "internal"
+
+    machine = host_machine()
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+    builder.getModulePassManager().run(module, builder)
+    symbols = [*module.functions, *module.global_variables]
+    needed = [s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")]
+    return machine.emit_object(module), needed

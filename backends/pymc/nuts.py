@@ -1,0 +1,103 @@
+"""Runs nutpie's sampler on a compiled density."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...dsl.diagnostics import RunoffError
+from ..problem import Settings
+from .density import Density
+from .loading import extension_module
+
+_STATS = {
+    "diverging": "diverging",
+    "energy": "energy",
+    "lp": "logp",
+    "step_size": "step_size",
+    "tree_depth": "depth",
+    "n_steps": "n_steps",
+}
+
+
+def run_chains(
+    densities: Sequence[Density], starts: np.ndarray, settings: Settings
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Draws shaped (chain, draw, unknown), and the sampler's statistics.
+
+    Each chain is a sampler of its own, since nutpie cannot be told which chain takes which start.
+    """
+    seeds = np.random.SeedSequence(settings.seed).generate_state(settings.chains, np.uint64)
+    running, finished = deque(), []
+    try:
+        for density, start, seed in zip(densities, starts, seeds, strict=True):
+            if len(running) == settings.cores:
+                finished.append(_finish(running[0], settings))
+                running.popleft()
+            running.append(_launch(density, start, _options(settings, int(seed))))
+        while running:
+            finished.append(_finish(running[0], settings))
+            running.popleft()
+    finally:
+        for sampler in running:
+            if not sampler.is_empty(ignore_error=True):
+                sampler.abort()
+    stats = {name: np.stack([chain[name] for chain in finished]) for name in finished[0]}
+    return stats.pop("draws").reshape(settings.chains, settings.draws, -1), stats
+
+
+def _options(settings: Settings, seed: int) -> Any:
+    kinds = extension_module("nutpie._lib").PyNutsSettings
+    options = kinds.LowRank(seed) if settings.metric == "correlated" else kinds.Diag(seed)
+    options.update(
+        {
+            "num_chains": 1,
+            "num_tune": settings.warmup,
+            "num_draws": settings.draws,
+            "target_accept": settings.target_accept,
+            "maxdepth": settings.max_depth,
+        }
+    )
+    return options
+
+
+def _launch(density: Density, start: np.ndarray, options: Any) -> Any:
+    nutpie = extension_module("nutpie._lib")
+    size, table = density.size, density.table.ctypes.data
+    lengths = {"cell": size}
+    model = nutpie.PyMcModel(
+        nutpie.LogpFunc(density.model.density_address, table, density),
+        nutpie.ExpandFunc(size, size, density.model.draw_address, table, density),
+        nutpie.PyVariable.new_variables(
+            ["draws"], ["float64"], [[size]], lengths, {"draws": ["cell"]}
+        ),
+        size,
+        lengths,
+        {},
+        lambda _seed: start,
+        None,
+    )
+    quiet = nutpie.ProgressType.none()
+    return nutpie.PySampler.from_pymc(
+        options, 1, model, quiet, None, 1000, nutpie.PyStorage.arrow()
+    )
+
+
+def _finish(sampler: Any, settings: Settings) -> dict[str, np.ndarray]:
+    try:
+        sampler.wait(None)
+        [draws], [stats] = sampler.take_results().get_arrow_trace()
+    except BaseException as error:
+        # A panic in Rust is no `Exception`, and its class cannot be imported.
+        if not isinstance(error, RuntimeError) and type(error).__name__ != "PanicException":
+            raise
+        raise RunoffError(
+            f"the sampler stopped: {str(error).partition(chr(10))[0]}\n"
+            "hint: check that the priors suit the scale of the data, or try `--backend stan`"
+        ) from error
+    from arro3.core import list_flatten
+
+    chain = {ours: stats[theirs].to_numpy()[settings.warmup :] for ours, theirs in _STATS.items()}
+    values = list_flatten(draws["draws"]).to_numpy().reshape(draws.num_rows, -1)
+    return chain | {"draws": values[settings.warmup :]}
