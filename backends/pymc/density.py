@@ -88,7 +88,7 @@ def _meaning(code: str) -> str:
 def _toolchain() -> list[str]:
     """All that shapes the machine code, besides the model."""
     packages = ["pymc", "pytensor", "numba", "llvmlite", "numpy", "scipy"]
-    sources = ["compiler.py", "entry_points.py", "graph.py", "machine_code.py", "memory.ll"]
+    sources = ["compiler.py", "entry_points.py", "graph.py", "machine_code.py", "rewrites.py", "runtime.ll"]
     return [
         sys.version,
         *host_processor(),

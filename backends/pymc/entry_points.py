@@ -1,4 +1,4 @@
-"""The two C functions that nutpie calls, wrapped around a compiled graph with numba.
+"""The two functions that the sampler calls: the density with its gradient, and a draw's values.
 
 Both are handed a table with one row, an address and a length, for each array: the lower bounds,
 the upper bounds, the unknowns, scratch space, and then each input of the graph.
@@ -13,47 +13,43 @@ import numba
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.core.ccallback import CFunc
+from numba.core.compiler import CompileResult
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 from pytensor.graph import FunctionGraph
-from pytensor.link.numba.dispatch.basic import get_numba_type, numba_funcify_ensure_cache
+from pytensor.link.numba.dispatch.basic import get_numba_type, numba_funcify
 
 _DOUBLES = types.CPointer(types.float64)
 _TABLE = types.CPointer(types.intp)
 _inner = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
 
 
-def entry_points(graph: FunctionGraph) -> dict[str, CFunc]:
-    evaluate, _ = numba_funcify_ensure_cache(graph)
+def entry_points(graph: FunctionGraph) -> dict[str, CompileResult]:
+    """By the names under which `runtime.ll` calls them."""
+    evaluate = numba_funcify(graph)
     inputs = _reader([get_numba_type(variable.type, "C") for variable in graph.inputs], first_row=4)
 
-    def density(size: int, position: Any, gradient: Any, result: Any, table: Any) -> int:
+    @_inner
+    def density(position: Any, gradient: Any, table: Any) -> float:
         log_jacobian = _apply_bounds(position, gradient, table)
-        try:
-            log_density, slopes = evaluate(*inputs(table))
-        except Exception:
-            return 1
-        total = result[0] = log_density.item() + log_jacobian
+        log_density, slopes = evaluate(*inputs(table))
         stretch = _workspace(table)[3]
-        for i in range(size):
+        if slopes.size != stretch.size:
+            raise ValueError
+        for i in range(stretch.size):
             gradient[i] += slopes[i] * stretch[i]
-            total += gradient[i]
-        # nutpie takes any positive status for a divergence.
-        return 0 if math.isfinite(total) else 2
+        return log_density[()] + log_jacobian
 
-    def draw(size: int, _: int, position: Any, out: Any, table: Any) -> int:
-        _apply_bounds(position, out, table)
-        values = _workspace(table)[2]
-        for i in range(size):
-            out[i] = values[i]
-        return 0
-
-    size, status = types.intp, types.intc
     return {
-        "density": numba.cfunc(status(size, _DOUBLES, _DOUBLES, _DOUBLES, _TABLE))(density),
-        "draw": numba.cfunc(status(size, size, _DOUBLES, _DOUBLES, _TABLE))(draw),
+        "numba.density": _compile(density),
+        "numba.draw": _compile(_draw),
     }
+
+
+def _compile(function: Any) -> CompileResult:
+    arguments = (_DOUBLES, _DOUBLES, _TABLE)
+    function.compile(arguments)
+    return function.overloads[arguments]
 
 
 def _reader(array_types: Sequence[types.Array], first_row: int) -> Callable[[Any], Any]:
@@ -102,3 +98,11 @@ def _apply_bounds(position: Any, gradient: Any, table: Any) -> float:
             log_jacobian += math.log(slope)
         values[i], stretch[i], gradient[i] = value, slope, pull
     return log_jacobian
+
+
+@_inner
+def _draw(position: Any, out: Any, table: Any) -> None:
+    _apply_bounds(position, out, table)
+    values = _workspace(table)[2]
+    for i in range(values.size):
+        out[i] = values[i]

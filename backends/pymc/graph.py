@@ -8,10 +8,17 @@ from pytensor.compile.io import In
 from pytensor.compile.mode import get_mode
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph import FunctionGraph, graph_inputs, graph_replace
+from pytensor.graph.rewriting.basic import out2in
 
 from ..problem import Problem
+from .rewrites import gather_last
 
-_MODE = get_mode("NUMBA").including("local_check_parameter_to_ninf_switch")
+_BEFORE_FUSION = 47
+_MODE = (
+    get_mode("NUMBA")
+    .including("local_check_parameter_to_ninf_switch")
+    .register((out2in(gather_last), _BEFORE_FUSION))
+)
 
 
 def density_graph(problem: Problem) -> FunctionGraph:

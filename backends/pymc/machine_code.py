@@ -12,9 +12,10 @@ from typing import Any
 import llvmlite.binding as llvm
 import pytensor.link.numba.cache
 from numba.core import cgutils
-from numba.core.ccallback import CFunc
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
-from numba.extending import intrinsic
+from numba.core.compiler import CompileResult
+from numba.extending import intrinsic, register_jitable
+from numba.np import arrayobj
 
 from .loading import host_machine
 
@@ -28,8 +29,6 @@ class _Unassembled(JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
-
-    serialize_using_object_code = JITCodeLibrary.serialize_using_bitcode
 
 
 @intrinsic(prefer_literal=True)
@@ -47,24 +46,30 @@ def _scipy_function(_: Any, find: Any, kind: Any, name: Any) -> Any:
     return kind.instance_type(find, kind, name), emit
 
 
+@register_jitable
+def _shapes_differ(source: Any, target: Any) -> None:
+    """Numba's own spends a second compiling a message that nobody would see."""
+    raise ValueError
+
+
 def translate_only() -> None:
     """From now on nothing that numba compiles can run in this process."""
     JITCPUCodegen._library_class = _Unassembled
     JITCPUCodegen.set_env = lambda *_: None
     pytensor.link.numba.cache._call_cached_ptr._defn = _scipy_function._defn
+    arrayobj.raise_with_shape_context = _shapes_differ
 
 
-def assemble(functions: Mapping[str, CFunc]) -> tuple[bytes, list[str]]:
-    """The object file that exports `functions`, and the symbols that it needs."""
-    module = llvm.parse_assembly(files(__package__).joinpath("memory.ll").read_text())
+def assemble(functions: Mapping[str, CompileResult]) -> tuple[bytes, list[str]]:
+    """The object file of `runtime.ll` with the `functions` it calls, and the symbols it needs."""
+    module = llvm.parse_assembly(files(__package__).joinpath("runtime.ll").read_text())
     for name, function in functions.items():
-        part = function._library._get_module_for_linking()
-        exported = part.get_function(function.native_name)
-        exported.name, exported.linkage = name, "external"
+        part = function.library._get_module_for_linking()
+        part.get_function(function.fndesc.mangled_name).name = name
         module.triple, module.data_layout = part.triple, part.data_layout
-        module.link_in(part, preserve=True)
+        module.link_in(part)
     for symbol in [*module.functions, *module.global_variables]:
-        if not symbol.is_declaration and symbol.name not in functions:
+        if not symbol.is_declaration and symbol.name not in ("density", "draw"):
             symbol.linkage = "internal"
 
     machine = host_machine()
