@@ -1,0 +1,71 @@
+"""What commands print: one JSON document, or tables."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import click
+
+
+def emit_json(document: Any) -> None:
+    """Prints a document, with null for every number that is not finite."""
+    click.echo(json.dumps(_plain(document), indent=2, allow_nan=False))
+
+
+def show_table(
+    headers: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    *,
+    title: str = "",
+    total: Sequence[Any] | None = None,
+    labels: int = 1,
+) -> None:
+    """Prints a table whole, however narrow the terminal.
+
+    The first `labels` columns align left. Text is shown as it is, floats through
+    `format_number`, and None or NaN as a blank. `total` is a last row, set apart.
+    """
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def texts(row: Sequence[Any]) -> list[Text]:
+        return [Text(_cell(value)) for value in row]
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, header in enumerate(texts(headers)):
+        table.add_column(header, justify="left" if index < labels else "right", no_wrap=True)
+    for row in rows:
+        table.add_row(*texts(row))
+    if total is not None:
+        table.add_row(*texts(total), style="bold")
+    console = Console(width=100_000, highlight=False)
+    if title:
+        console.print(Text(_cell(title), style="bold"))
+    console.print(table)
+
+
+def format_number(value: float) -> str:
+    """Whole units from 1,000 up, and four significant figures below."""
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value + 0.0:.4g}"
+
+
+def _cell(value: Any) -> str:
+    value = _plain(value)
+    if value is None:
+        return ""
+    text = format_number(value) if isinstance(value, float) else str(value)
+    # A label must not be able to send control codes to the terminal.
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,80 @@
+"""The flags that say how to read a data file, for every command that takes one."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+_GRAIN = click.Choice(["year", "half", "quarter", "month"])
+
+
+def _pairs(values: tuple[str, ...], parameter: click.Parameter) -> list[tuple[str, str]]:
+    pairs = [value.partition("=") for value in values]
+    for name, sign, _ in pairs:
+        if not (name and sign):
+            raise click.BadParameter(f"write {parameter.metavar}, not {name + sign!r}")
+    return [(name.strip(), value.strip()) for name, _, value in pairs]
+
+
+def _columns(_: click.Context, parameter: click.Parameter, values: Any) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for name, header in _pairs(values, parameter):
+        if columns.setdefault(name, header) != header:
+            raise click.BadParameter(f"{name!r} is given two columns")
+    return columns
+
+
+def _filters(_: click.Context, parameter: click.Parameter, values: Any) -> dict[str, list[str]]:
+    filters: dict[str, list[str]] = {}
+    for name, value in _pairs(values, parameter):
+        filters.setdefault(name, []).append(value)
+    return filters
+
+
+_OPTIONS = [
+    click.option(
+        "--col",
+        multiple=True,
+        metavar="NAME=COLUMN",
+        callback=_columns,
+        help="Feed the spec's NAME from the file's COLUMN.",
+    ),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="COLUMN=VALUE",
+        callback=_filters,
+        help="Keep some rows. Repeats.",
+    ),
+    click.option("--as-of", metavar="PERIOD", help="Drop everything valued later."),
+    click.option(
+        "--incremental", multiple=True, metavar="COLUMN", help="COLUMN holds increments. Repeats."
+    ),
+    click.option(
+        "--cumulative",
+        multiple=True,
+        metavar="COLUMN",
+        help="COLUMN holds running totals, however it looks. Repeats.",
+    ),
+    click.option("--sheet", multiple=True, metavar="NAME", help="Read only this sheet. Repeats."),
+    click.option(
+        "--day-first/--month-first", default=None, help="How to read a date like 01/02/2024."
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The file's decimal mark."),
+    click.option("--transactions", is_flag=True, help="Each row is a payment: sum them."),
+    click.option("--grain", type=_GRAIN, help="The length of an origin period."),
+    click.option("--lag-grain", type=_GRAIN, help="The time from one lag to the next."),
+    click.option(
+        "--year-start",
+        type=click.IntRange(1, 12),
+        metavar="MONTH",
+        help="The month, 1 to 12, in which the fiscal year starts.",
+    ),
+]
+
+
+def reading_options[F: Callable[..., Any]](command: F) -> F:
+    """Adds the flags. They arrive as keyword arguments that `ReadOptions(**flags)` takes."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command

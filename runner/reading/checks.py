@@ -1,0 +1,207 @@
+"""What a table must satisfy before a model sees it."""
+
+import numpy as np
+import pandas as pd
+
+from .names import is_loss, missing_column
+from .request import Column, Request
+from .table import Table
+from .wording import amount, counted, flag, listed, printable, quoted
+
+
+def checked(table: Table, request: Request | None) -> Table:
+    request = request or whatever_is_there(table)
+    for column in request.columns:
+        if column.name not in table.frame and not column.optional:
+            raise table.error(*missing_column(column.name, list(table.frame.columns)))
+    for dim in request.dims:
+        if dim not in table.frame:
+            raise table.error(*missing_column(dim, list(table.frame.columns)))
+    columns = [column for column in request.columns if column.name in table.frame]
+    dims = [dim for dim in (*request.dims, *request.optional_dims) if dim in table.frame]
+    groups = [dim for dim in dims if dim not in ("origin", "lag")]
+
+    _raise_faults(table, columns, groups)
+    if not any("row" in column.dims for column in columns):
+        _refuse_duplicates(table, dims)
+    notes = []
+    for column in columns:
+        if table.frame[column.name].isna().all() and not (column.optional or column.known):
+            raise table.error(f"{_named(table, column.name)} has no values")
+        if "row" in column.dims:
+            continue
+        if not set(dims) <= set(column.dims):
+            _refuse_variation(table, column, request.optional_dims)
+        if {"origin", "lag"} <= set(column.dims) and not column.known:
+            series = _Series(table, column.name, groups)
+            series.refuse_holes()
+            if is_loss(column.name) and column.name not in table.declared:
+                series.refuse_increments()
+            notes += series.oddities()
+    return table.noting(*notes)
+
+
+def whatever_is_there(table: Table) -> Request:
+    dims = (*table.groups, *(dim for dim in ("origin", "lag") if dim in table.axes))
+    developing = table.developing()
+    if not table.is_triangle:
+        return Request(tuple(Column(name, ("row",), True) for name in table.measures), ())
+    return Request(
+        tuple(Column(name, dims, True, known=name not in developing) for name in table.measures),
+        dims,
+    )
+
+
+def _named(table: Table, name: str) -> str:
+    header = table.headers.get(name, name)
+    return quoted(name) + (f" (the file's {quoted(header)})" if header != name else "")
+
+
+def _codes(table: Table, dims: list[str]) -> np.ndarray:
+    """A number for each row's combination of `dims`, which sorts as their positions do."""
+    codes = np.zeros(len(table.frame), np.int64)
+    for dim in dims:
+        ordered = dim == "calendar" or dim in table.axes
+        values = table.positions(dim) if ordered else pd.factorize(table.frame[dim])[0]
+        codes = np.unique(codes * (values.max(initial=0) + 1) + values, return_inverse=True)[1]
+    return codes
+
+
+def _raise_faults(table: Table, columns: list[Column], groups: list[str]) -> None:
+    names = {column.name for column in columns} | {"origin", "lag", *groups}
+    faults = [fault for fault in table.faults if fault.column in names]
+    marked = {fault.column for fault in faults if fault.means_missing}
+    inside = {name: _within_diagonals(table, name, groups) for name in marked}
+    rows = table.places.index.get_indexer(pd.Index([fault.row for fault in faults]))
+    for fault, row in zip(faults, rows, strict=True):
+        if not fault.means_missing or inside[fault.column][row]:
+            problem, _, hint = fault.text.partition("\n")
+            cell = table.cell(row)
+            raise table.error(f"{cell}: {problem}" if cell else problem, hint)
+
+
+def _within_diagonals(table: Table, name: str, groups: list[str]) -> np.ndarray:
+    calendar = table.positions("calendar")
+    seen = pd.Series(calendar).where(table.frame[name].notna()).groupby(_codes(table, groups))
+    return ((seen.transform("min") <= calendar) & (calendar <= seen.transform("max"))).to_numpy()
+
+
+def _refuse_duplicates(table: Table, dims: list[str]) -> None:
+    codes = _codes(table, dims)
+    repeated = pd.Series(codes).duplicated(keep=False).to_numpy()
+    if not repeated.any():
+        return
+    rows = np.flatnonzero(codes == codes[repeated][0])
+    twins = table.frame.iloc[rows]
+    differing = [name for name in twins if twins[name].nunique(dropna=False) > 1]
+    shown = [name for name in differing if name in table.measures][:1]
+    places = [
+        table.places.iloc[row]
+        + "".join(f" ({printable(name)} {amount(table.frame[name].iloc[row])})" for name in shown)
+        for row in rows[:4]
+    ]
+    problem = (
+        f"duplicate rows for {table.cell(rows[0], dims) or 'the one cell the spec has'}: "
+        f"{listed([*places, f'{len(rows) - 4:,} more'] if len(rows) > 4 else places)}"
+    )
+    labels = [name for name in differing if name not in table.measures]
+    if not labels:
+        raise table.error(
+            problem,
+            "rows are never summed or dropped, so keep the right one; "
+            "if each row is a separate payment, add `--transactions`",
+        )
+    labels = _telling_apart(table, dims, labels)
+    first = table.to_frame().iloc[rows[0]]
+    where = " ".join(flag("where", f"{name}={first[name]}").strip("`") for name in labels)
+    raise table.error(
+        f"{problem}. They differ in {listed(map(quoted, labels))}",
+        f"keep one segment with `{where}`, or fit each with {flag('by', ','.join(labels))}",
+    )
+
+
+def _telling_apart(table: Table, dims: list[str], labels: list[str]) -> list[str]:
+    """The labels less any that the others make needless, the most varied going first."""
+    distinct = _codes(table, dims + labels).max()
+    for name in sorted(reversed(labels), key=lambda name: -table.frame[name].nunique()):
+        others = [other for other in labels if other != name]
+        if others and _codes(table, dims + others).max() == distinct:
+            labels = others
+    return labels
+
+
+def _refuse_variation(table: Table, column: Column, optional_dims: tuple[str, ...]) -> None:
+    key = [dim for dim in column.dims if dim in table.frame or dim not in optional_dims]
+    values = table.frame[column.name].to_numpy()
+    rows = np.flatnonzero(~np.isnan(values))
+    _, firsts, codes = np.unique(_codes(table, key)[rows], return_index=True, return_inverse=True)
+    first = rows[firsts[codes]]
+    if (differs := ~np.isclose(values[rows], values[first], rtol=1e-12, atol=0)).any():
+        pair = first[differs][0], rows[differs][0]
+        found = [f"{amount(values[row])} ({table.places.iloc[row]})" for row in pair]
+        raise table.error(
+            f"{_named(table, column.name)} must have one value for each {listed(key)}, but "
+            f"{table.cell(pair[0], key)} has {listed(found)}",
+            "correct the file, or key the column by more dimensions in the spec",
+        )
+
+
+class _Series:
+    """The observed values of one measure, origin by origin, in order of lag."""
+
+    def __init__(self, table: Table, name: str, groups: list[str]) -> None:
+        self.table, self.name, self.groups = table, name, groups
+        series = _codes(table, [*groups, "origin"])
+        values, lags = table.frame[name].to_numpy(), table.positions("lag")
+        rows = np.lexsort((lags, series))
+        self.rows = rows[~np.isnan(values[rows])]
+        self.values, self.lags = values[self.rows], lags[self.rows]
+        # Whether each value and the next belong to the same origin.
+        self.steps = np.diff(series[self.rows]) == 0
+
+    def origin(self, index: int) -> str:
+        return self.table.cell(self.rows[index], [*self.groups, "origin"])
+
+    def refuse_holes(self) -> None:
+        if len(holes := np.flatnonzero(self.steps & (np.diff(self.lags) > 1))):
+            lag = self.table.point("lag", self.lags[holes[0]] + 1)
+            others = f", and {counted(len(holes) - 1, 'other gap')}" if len(holes) > 1 else ""
+            raise self.table.error(
+                f"{_named(self.table, self.name)} is missing for {self.origin(holes[0])}, {lag}, "
+                f"though later lags have values{others}",
+                "a missing cell is not zero: enter its amount",
+            )
+
+    def refuse_increments(self) -> None:
+        """Cumulative losses seldom fall far, and increments mostly do."""
+        before, after = self.values[:-1][self.steps], self.values[1:][self.steps]
+        steps = int((before != 0).sum())
+        falls = int(((before > 0) & (after < 0.8 * before)).sum())
+        # Case reserves are often released, but payments are seldom recovered.
+        share = 0.35 if self.name == "paid" else 0.6
+        if falls >= 3 and falls > share * steps:
+            header = self.table.headers.get(self.name, self.name)
+            raise self.table.error(
+                f"the amounts in {quoted(header)} look incremental, not cumulative: "
+                f"{int((after < before).sum())} of {len(before)} steps fall",
+                f"add {flag('incremental', header)} if they are increments, "
+                f"or {flag('cumulative', header)} if they really are running totals",
+            )
+
+    def oddities(self) -> list[str]:
+        """Notes on origins that stop short of the latest diagonal or start after the first."""
+        if not len(self.rows):
+            return []
+        calendar = self.table.positions("calendar")[self.rows]
+        lasts, firsts = np.append(~self.steps, True), np.append(True, ~self.steps)
+        stale = lasts & (calendar < calendar.max()) & (self.lags < self.lags.max())
+        notes = []
+        for odd, verb in (
+            (stale, "stops before the latest diagonal"),
+            (firsts & (self.lags > 1), "starts after lag 1"),
+        ):
+            if len(found := np.flatnonzero(odd)):
+                cells = [f"{self.origin(i)} at lag {self.lags[i]}" for i in found[:3]]
+                more = [f"{len(found) - 3:,} more"] if len(found) > 3 else []
+                notes.append(f"{quoted(self.name)} {verb} for {listed(cells + more)}.")
+        return notes

@@ -1,0 +1,316 @@
+"""The tidy table that everything after reading works on."""
+
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self, cast
+
+import numpy as np
+import pandas as pd
+
+from ...dsl.diagnostics import RunoffError, did_you_mean
+from .axes import Axis, Days, Lags, Numbers, Periods, ordered_axis
+from .request import GRAINS, ReadOptions, Request
+from .wording import counted, listed, printable, quoted
+
+_AXES = {kind.__name__: kind for kind in (Numbers, Lags, Days, Periods)}
+_GRAIN_NAMES = {months: name for name, months in GRAINS.items()} | {6: "half-year"}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A flaw in one row, raised by `checked` unless the row has been dropped by then."""
+
+    row: int
+    column: str
+    text: str
+    # A mark such as `NA`, which is harmless outside the diagonals that have values.
+    means_missing: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Long, under the spec's names: measures are floats, and losses cumulative.
+
+    `origin` and `lag` hold positions from 1. Every other dimension holds text.
+    """
+
+    frame: pd.DataFrame
+    axes: Mapping[str, Axis] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    source: str = "the table"
+    layout: str = "long"
+    # The file's header for each column.
+    headers: Mapping[str, str] = field(default_factory=dict)
+    # The dimensions besides origin and lag that key the rows.
+    groups: tuple[str, ...] = ()
+    # The measures that the file or the user has called cumulative or incremental.
+    declared: tuple[str, ...] = ()
+    # Where each row is in the file. The index numbers the rows as first read, as faults do.
+    places: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"), repr=False)
+    faults: tuple[Fault, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.places) != len(self.frame):
+            places = pd.Series([f"row {row + 1}" for row in range(len(self.frame))], dtype="str")
+            object.__setattr__(self, "places", places)
+
+    @property
+    def measures(self) -> list[str]:
+        return [str(name) for name, kind in self.frame.dtypes.items() if kind == np.float64]
+
+    @property
+    def is_triangle(self) -> bool:
+        return "origin" in self.axes and "lag" in self.axes
+
+    @property
+    def lags_per_origin(self) -> int:
+        if not self.is_triangle:
+            return 1
+        return cast(Periods, self.axes["origin"]).months // cast(Lags, self.axes["lag"]).months
+
+    def axis(self, dim: str) -> Axis:
+        if dim in self.axes:
+            return self.axes[dim]
+        if dim == "row":
+            return Numbers()
+        if dim == "calendar" and self.is_triangle:
+            return cast(Periods, self.axes["origin"]).diagonals(cast(Lags, self.axes["lag"]))
+        return ordered_axis(dim, [str(label) for label in self.frame[self.name(dim)].unique()])
+
+    def positions(self, dim: str) -> np.ndarray:
+        if dim == "row":
+            return np.arange(1, len(self.frame) + 1)
+        if dim == "calendar" and self.is_triangle:
+            return (self.positions("origin") - 1) * self.lags_per_origin + self.positions("lag")
+        if dim in ("origin", "lag") and dim in self.axes:
+            return self.frame[dim].to_numpy()
+        axis = self.axis(dim)
+        codes, labels = pd.factorize(self.frame[self.name(dim)])
+        return np.array([axis.position(label) for label in labels], np.int64)[codes]
+
+    def name(self, column: str) -> str:
+        """The table's name for a column, given that or the file's header."""
+        names = {header.casefold(): name for name, header in self.headers.items()}
+        names |= {name.casefold(): name for name in self.frame.columns}
+        name = column if column in self.frame else names.get(column.casefold())
+        if name not in self.frame:
+            hint = did_you_mean(column, self.frame.columns)
+            raise self.error(f"there is no column {quoted(column)}", hint)
+        return cast(str, name)
+
+    def cell(self, row: int, dims: Collection[str] | None = None) -> str:
+        """A row in the user's labels: `line auto, origin 2019, lag 3 (36 months)`."""
+        parts = []
+        for dim in (*self.groups, *self.axes) if dims is None else dims:
+            if dim not in ("origin", "lag", "calendar") or dim not in (*self.axes, "calendar"):
+                parts.append(f"{dim} {printable(self.frame[dim].iloc[row])}")
+            else:
+                parts.append(self.point(dim, int(self.positions(dim)[row])))
+        return ", ".join(dict.fromkeys(parts))
+
+    def point(self, dim: str, position: int) -> str:
+        axis = self.axis(dim)
+        age = f" ({axis.age(position)} months)" if isinstance(axis, Lags) else ""
+        return f"{dim} {axis.label(position)}{age}"
+
+    def error(self, problem: str, hint: str = "") -> RunoffError:
+        return refusal(self.source, problem, hint)
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The table of some rows, given as a mask or by number."""
+        places = self.places.iloc[rows]
+        return replace(
+            self,
+            frame=self.frame.iloc[rows].reset_index(drop=True),
+            places=places,
+            faults=tuple(fault for fault in self.faults if fault.row in places.index),
+        )
+
+    def as_of(self, period: str | int, keep: Collection[str] = (), dim: str | None = None) -> Self:
+        """What was known at the end of `period`, and the `keep` columns whole."""
+        axis = self.axis(dim or self._clock())
+        position = axis.last_by(period)
+        if position < 1:
+            raise self.error(
+                f"nothing was known as of {quoted(period)}: the data start in {axis.label(1)}"
+            )
+        return self.until(position, keep, dim)
+
+    def until(self, position: int, keep: Collection[str] = (), dim: str | None = None) -> Self:
+        """The same, by position on `dim`: the calendar, or without lags the origin."""
+        dim = dim or self._clock()
+        later = self.positions(dim) > position
+        kept = [name for name in self.measures if name in keep]
+        frame = self.frame.copy()
+        frame.loc[later, [name for name in self.measures if name not in keep]] = np.nan
+        hidden = set(self.places.index[later]) if self.faults else set()
+        faults = tuple(f for f in self.faults if f.row not in hidden or f.column in kept)
+        axes = self.axes if dim in ("row", "calendar") else {**self.axes, dim: self.axis(dim)}
+        stays = ~later
+        if kept:
+            stays |= frame[kept].notna().any(axis=1).to_numpy()
+            if self.is_triangle:
+                stays &= ~(later & frame.duplicated([*self.groups, *self.axes, *kept]).to_numpy())
+        return replace(self, frame=frame, faults=faults, axes=axes).take(stays)
+
+    def split(self, by: Sequence[str]) -> list[tuple[dict[str, str], Self]]:
+        """One table for each segment, in natural order, with origins counted from its first."""
+        by = ReadOptions(by=by).by
+        if not by:
+            return [({}, self)]
+        labelled = self._labelled()
+        keys = [labelled[self.name(name)].astype("str") for name in by]
+        segments = [
+            (dict(zip(by, key if len(by) > 1 else [key], strict=True)), rows)  # type: ignore
+            for key, rows in labelled.groupby(keys if len(by) > 1 else keys[0]).indices.items()
+        ]
+        segments.sort(key=lambda segment: [_natural(label) for label in segment[0].values()])
+        return [(labels, self.take(np.asarray(rows)).recounted()) for labels, rows in segments]
+
+    def recounted(self) -> Self:
+        """The same table with its first origin at position 1."""
+        first = int(self.frame["origin"].min()) if "origin" in self.axes else 1
+        if first == 1:
+            return self
+        axes = {**self.axes, "origin": cast(Periods, self.axes["origin"]).starting_at(first)}
+        frame = self.frame.assign(origin=self.frame["origin"] - first + 1)
+        return replace(self, frame=frame, axes=axes)
+
+    def checked(self, request: Request | None) -> "Table":
+        """This table, with notes on what is unusual, unless it cannot serve the request."""
+        from .checks import checked
+
+        return checked(self, request)
+
+    def extended(self, future_source: Any, options: ReadOptions | None = None) -> "Table":
+        """With the rows and values of a `--future` file. New rows come last."""
+        from .future import extended
+
+        return extended(self, future_source, options or ReadOptions())
+
+    def observed(self) -> np.ndarray:
+        """Which rows hold a value that develops, or in other tables any value."""
+        return self.frame[self.developing() or self.measures].notna().any(axis=1).to_numpy()
+
+    def developing(self) -> list[str]:
+        """The measures that are losses, or that change along the lags of an origin."""
+        from .names import is_loss
+
+        if not self.is_triangle:
+            return []
+        losses = [name for name in self.measures if is_loss(name)]
+        series = self.frame.groupby([*self.groups, "origin"])
+        return losses or [name for name in self.measures if series[name].nunique().max() > 1]
+
+    def grain(self) -> str:
+        """`origins by year, lags by quarter`, or nothing."""
+        return ", ".join(
+            f"{dim}s by {_GRAIN_NAMES[axis.months]}"
+            for dim, axis in self.axes.items()
+            if dim in ("origin", "lag") and isinstance(axis, Periods | Lags)
+        )
+
+    def valuation(self) -> str | None:
+        """The date of the latest diagonal, or its label where the file gives no dates."""
+        if not self.is_triangle or not (observed := self.observed()).any():
+            return None
+        calendar = cast(Periods, self.axis("calendar"))
+        return calendar.valued(int(self.positions("calendar")[observed].max()))
+
+    def latest(self) -> dict[str, float]:
+        """Control totals: each measure's sum over the latest value of every origin."""
+        values = self.frame
+        if self.is_triangle:
+            values = values.sort_values("lag").groupby([*self.groups, "origin"]).last()
+        return {name: float(values[name].sum()) for name in self.measures}
+
+    def summary(self) -> str:
+        from .wording import amount
+
+        rows = self.frame[self.observed()]
+        size = counted(len(rows), "cell" if self.is_triangle else "row")
+        parts = [f"{self.layout}, {size}"]
+        if self.groups and (count := len(rows.drop_duplicates(list(self.groups)))) > 1:
+            parts[0] += f", {count:,} by {listed(self.groups)}"
+        if "origin" in self.axes and len(rows):
+            label = self.axes["origin"].label
+            span = f"{label(rows['origin'].min())} to {label(rows['origin'].max())}"
+            parts.append(f"{span}, {self.grain()}")
+        if valuation := self.valuation():
+            parts.append(f"valued at {valuation}")
+        totals = []
+        for name, total in self.latest().items():
+            header = self.headers.get(name, name)
+            match = f" (from {quoted(header)})" if header != name else ""
+            totals.append(f"{printable(name)} {amount(total)}{match}")
+        parts.append(f"{'latest' if self.is_triangle else 'total'} {', '.join(totals)}")
+        return f"{printable(self.source)}: {'; '.join(parts)}"
+
+    def to_frame(self) -> pd.DataFrame:
+        """With the user's labels, and valuations too where lags alone would not tell the ages."""
+        frame = self._labelled()
+        if self.is_triangle:
+            calendar = cast(Periods, self.axis("calendar"))
+            if self.lags_per_origin > 1 or calendar.early or calendar.shift:
+                after = list(frame.columns).index("lag") + 1
+                if calendar.dated:
+                    dates = pd.Series(self.positions("calendar")).map(calendar.valued)
+                    frame.insert(after, "valuation_date", dates)
+                else:
+                    ages = cast(Lags, self.axes["lag"]).age(self.positions("lag"))
+                    frame.insert(after, "age_months", ages)
+        return frame
+
+    def save(self, folder: str | Path) -> None:
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        self.frame.to_parquet(folder / "table.parquet")
+        about = {
+            "axes": {
+                dim: [type(axis).__name__, asdict(cast(Any, axis))]
+                for dim, axis in self.axes.items()
+            },
+            "headers": dict(self.headers),
+            **{name: getattr(self, name) for name in ("source", "layout")},
+            **{name: getattr(self, name) for name in ("notes", "groups", "declared")},
+        }
+        (folder / "table.json").write_text(json.dumps(about, indent=1), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        about = json.loads((Path(folder) / "table.json").read_text(encoding="utf-8"))
+        axes = {dim: _AXES[kind](**fields) for dim, (kind, fields) in about.pop("axes").items()}
+        about = {key: tuple(v) if isinstance(v, list) else v for key, v in about.items()}
+        return cls(pd.read_parquet(Path(folder) / "table.parquet"), axes, **cast(Any, about))
+
+    def _labelled(self) -> pd.DataFrame:
+        frame = self.frame.copy()
+        if "origin" in self.axes:
+            codes, positions = pd.factorize(frame["origin"])
+            labels = [self.axes["origin"].label(position) for position in positions]
+            frame["origin"] = pd.array(labels, dtype="str")[codes]
+        return frame
+
+    def _clock(self) -> str:
+        """The dimension along which time passes."""
+        if "origin" in self.axes:
+            return "calendar" if self.is_triangle else "origin"
+        if len(dims := {*self.axes} or {*self.groups}) == 1:
+            return dims.pop()
+        raise self.error("`--as-of` needs a column of origins, or one dimension of time")
+
+
+def refusal(source: str, problem: str, hint: str = "") -> RunoffError:
+    return RunoffError(f"{printable(source)}: {problem}" + (f"\nhint: {hint}" if hint else ""))
+
+
+def _natural(label: str) -> list[tuple[int, str]]:
+    """A key that sorts `2` before `10`."""
+    parts = re.split(r"0*([0-9]+)", label.casefold())
+    return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]
