@@ -8,7 +8,9 @@ import click
 from ..dsl.diagnostics import RunoffError
 
 # Each is the function `command` in the module of its name, imported only when it is asked for.
-COMMANDS: list[str] = []
+COMMANDS: list[str] = [
+    "fmt",
+]
 
 
 class Commands(click.Group):

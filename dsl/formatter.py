@@ -1,103 +1,134 @@
 """Writes a syntax tree back as text: on one line, or as a whole file in the standard layout."""
 
 import re
+from collections import deque
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
 
 from . import syntax
-
-_IF, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(10)
-_BINDING = {"or": _OR, "and": _AND, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
-
-
-def _binding(node):
-    match node:
-        case syntax.If():
-            return _IF
-        case syntax.Unary():
-            return _NOT if node.operator == "not" else _SIGN
-        case syntax.Binary():
-            return _BINDING.get(node.operator, _COMPARE)
-    return _ATOM
+from .diagnostics import Diagnostic, RunoffError, Source, SpecError
+from .layout import INDENT, Gap, Page
+from .parser import MAX_CHARACTERS, parse, read_source
+from .unparser import Place, Unparser, end_of, start_of
 
 
-def _operand(node, least):
-    return show(node) if _binding(node) >= least else f"({show(node)})"
-
-
-def _list(nodes):
-    return ", ".join(map(show, nodes))
-
-
-def show(node) -> str:
+def show(node: syntax.Node) -> str:
     """Any expression or statement on one line, without comments, the same whatever its layout."""
-    match node:
-        case syntax.Number():
-            return re.sub(r"e\+?(-?)0*", r"e\1", repr(float(node.value)).removesuffix(".0"))
-        case syntax.Text():
-            return '"' + re.sub(r'["\\]', r"\\\g<0>", node.value) + '"'
-        case syntax.Name():
-            return node.name
-        case syntax.Indexed():
-            return f"{node.name.name}[{_list(node.dims)}]"
-        case syntax.Unary():
-            return ("not " if node.operator == "not" else "-") + _operand(
-                node.operand, _binding(node)
-            )
-        case syntax.Binary():
-            b = _binding(node)
-            left, right = (_ATOM, _SIGN) if b == _POWER else (b + (b == _COMPARE), b + 1)
-            return f"{_operand(node.left, left)} {node.operator} {_operand(node.right, right)}"
-        case syntax.If():
-            return f"if {show(node.condition)} then {show(node.then)} else {show(node.otherwise)}"
-        case syntax.Argument():
-            if node.keyword:
-                return f"{node.keyword.name} = {show(node.value)}"
-            if node.chance:
-                return (
-                    f"{'else' if node.chance == 'else' else show(node.chance)}: {show(node.value)}"
-                )
-            return show(node.value)
-        case syntax.Call():
-            return f"{node.function.name}({_list(node.arguments)})"
-        case syntax.Columns():
-            return f"({_list(node.items)})"
-        case syntax.ByLabel():
-            return (
-                "{"
-                + ", ".join(f"{show(k) if k else 'else'}: {show(v)}" for k, v in node.entries)
-                + "}"
-            )
-        case syntax.Header():
-            return f"{node.kind} {node.name.name}" + (
-                f" extends {node.parent.name}" if node.parent else ""
-            )
-        case syntax.Declared():
-            return (
-                node.name.name
-                + (f"[{_list(node.dims)}]" if node.dims else "")
-                + (f" = {show(node.value)}" if node.value else "")
-            )
-        case syntax.Declaration():
-            return f"{node.kind} {_list(node.items)}"
-        case syntax.Relation():
-            return (
-                f"{show(node.left)} {node.operator} {show(node.right)}"
-                + (f" in ({_list(node.bounds)})" if node.bounds else "")
-                + (f" where {show(node.guard)}" if node.guard else "")
-                + (f" weight {show(node.weight)}" if node.weight else "")
-                + (" assumed" if node.assumed else "")
-            )
-        case syntax.Exclude():
-            return (
-                "exclude "
-                + (f"{node.outcome.name} where " if node.outcome else "")
-                + show(node.condition)
-            )
-        case syntax.Horizon():
-            return f"horizon {show(node.years)}"
-        case syntax.Block():
-            return f"block {node.name.name}({_list(node.parameters)}) {{ {'; '.join(map(show, node.body))} }}"
-        case syntax.Setting():
-            return f"{node.keyword.name} {_list(node.values)}" + "".join(
-                f" {k.name} {show(v)}" for k, v in node.options
-            )
-    raise TypeError(node)
+    line = Unparser().layout(node).flat
+    if isinstance(node, syntax.Block):
+        return f"{line} {'; '.join(map(show, node.body))} }}"
+    return line
+
+
+def format_source(source: Source) -> str:
+    """The spec in the standard layout. Its line endings and byte order mark stay as they are."""
+    newline = "\r\n" if "\r\n" in source.text else "\n"
+    mark = "\ufeff" if source.text.startswith("\ufeff") else ""
+    text = mark + "".join(line + newline for line in _FileWriter(parse(source)).write())
+    if len(text) > MAX_CHARACTERS:
+        limit = f"the limit of {MAX_CHARACTERS:,} characters"
+        raise RunoffError(f"{source.path} would pass {limit} once laid out: shorten it")
+    return text
+
+
+def fmt(*specs: str | PathLike[str], check: bool = False) -> list[Path]:
+    """Lays out spec files, or all those in a folder, and returns the ones that this changes.
+
+    Writes nothing with `check`, nor if any of them has a syntax error.
+    """
+    changed: dict[Path, str] = {}
+    errors: list[Diagnostic] = []
+    for path in _spec_files(specs):
+        source = read_source(path)
+        try:
+            if (text := format_source(source)) != source.text:
+                changed[path] = text
+        except SpecError as error:
+            errors += error.diagnostics
+    if errors:
+        raise SpecError(errors)
+    if not check:
+        for path, text in changed.items():
+            path.write_text(text, encoding="utf-8", newline="")
+    return list(changed)
+
+
+def _spec_files(specs: tuple[str | PathLike[str], ...]) -> Iterator[Path]:
+    for path in map(Path, specs):
+        files = sorted(path.rglob("*.spec")) if path.is_dir() else [path]
+        if not files:
+            raise RunoffError(f"there is no .spec file in {path}")
+        yield from files
+
+
+class _FileWriter(Unparser):
+    """Writes the statements in order, and each comment as soon as its place has passed."""
+
+    def __init__(self, file: syntax.File) -> None:
+        self._file = file
+        self._source_lines = file.source.text.split("\n")
+        self._pending = deque(file.comments)
+        self._lines: list[str] = []
+        self._at_top = True
+
+    def write(self) -> list[str]:
+        for statement in self._file.statements:
+            self._write_statement(statement, 0)
+        self._write_comments((len(self._source_lines) + 1, 1), 0)
+        return self._lines
+
+    def number(self, node: syntax.Number) -> str:
+        # An author's digits stay: 1.050 among selected factors says more than 1.05.
+        return re.sub(r"\.(?!\d)", "", re.sub(r"^\.", "0.", node.text.lower()))
+
+    def gap(self, place: Place) -> Gap:
+        comments = self._take(place)
+        texts = [_tidy(comment) for comment in comments]
+        if comments and self._source_lines[comments[0].span.line - 1].lstrip()[0] != "#":
+            return Gap(texts[0], tuple(texts[1:]))
+        return Gap(below=tuple(texts))
+
+    def _take(self, before: Place) -> list[syntax.Comment]:
+        taken = []
+        while self._pending and start_of(self._pending[0]) < before:
+            taken.append(self._pending.popleft())
+        return taken
+
+    def _write_statement(self, statement: syntax.Statement, indent: int) -> None:
+        self._write_comments(start_of(statement), indent)
+        self._keep_blank_line(statement)
+        page = Page(indent)
+        self.layout(statement).lay(page)
+        is_block = isinstance(statement, syntax.Block)
+        last = (statement.name, *statement.parameters)[-1] if is_block else statement
+        # Comments that found no gap inside the statement go above it.
+        self._lines += [" " * indent + _tidy(comment) for comment in self._take(end_of(last))]
+        self._lines += page.lines
+        self._write_beside(last)
+        if is_block:
+            self._at_top = True
+            for relation in statement.body:
+                self._write_statement(relation, INDENT)
+            self._write_comments(end_of(statement), INDENT)
+            self._lines.append("}")
+            self._write_beside(statement)
+            self._at_top = False
+
+    def _write_comments(self, before: Place, indent: int) -> None:
+        for comment in self._take(before):
+            self._keep_blank_line(comment)
+            self._lines.append(" " * indent + _tidy(comment))
+
+    def _write_beside(self, node: syntax.Node) -> None:
+        for comment in self._take((node.span.end_line + 1, 0)):
+            self._lines[-1] += f"  {_tidy(comment)}"
+
+    def _keep_blank_line(self, node: syntax.Node) -> None:
+        if not self._at_top and not self._source_lines[node.span.line - 2].strip():
+            self._lines.append("")
+        self._at_top = False
+
+
+def _tidy(comment: syntax.Comment) -> str:
+    return re.sub(r"^#(?=\w)", "# ", comment.text)

@@ -1,6 +1,7 @@
 """From a spec's text to its syntax tree, or to every syntax error in it."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from os import PathLike
@@ -10,6 +11,7 @@ from typing import Any
 from lark import Lark, UnexpectedInput
 
 from . import syntax
+from .cache_folder import cache_folder
 from .diagnostics import Diagnostic, RunoffError, Source, Span, SpecError, mistake
 from .scanner import Piece, Scanner
 from .syntax_errors import explain
@@ -61,11 +63,16 @@ def parse_expression(text: str) -> syntax.Expression:
 
 @cache
 def _lark() -> Lark:
+    # Building the tables takes longer than all the rest of a check. Lark notices a stale or
+    # damaged copy, and carries on without one if the folder cannot be written.
+    with suppress(OSError):
+        cache_folder().mkdir(parents=True, exist_ok=True)
     return Lark(
         GRAMMAR.read_text(encoding="utf-8"),
         parser="lalr",
         start=["statement", "expression"],
         propagate_positions=True,
+        cache=str(cache_folder() / "grammar.pickle"),
     )
 
 
@@ -94,7 +101,7 @@ def _parse_piece(scanner: Scanner, piece: Piece, rule: str) -> Any:
     try:
         tree = _lark().parse(scanner.source.text[start:end], start=rule)
     except UnexpectedInput as error:
-        raise SpecError([explain(scanner, piece.words, error)]) from None
+        raise SpecError([explain(scanner, piece.words, error, _lark(), rule)]) from None
     return TreeBuilder(scanner, start).build(tree)
 
 

@@ -19,10 +19,11 @@ OPERATORS = ("+", "-", "*", "/", "^", "=", "~", "==", "!=", "<", "<=", ">", ">="
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 _UNFINISHED = frozenset((*OPERATORS, ",", *INNER_WORDS))
-_WORD = re.compile(
-    r"""\#.* | "(?:[^"\\\n]|\\.)*"? | (?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)? | \w+ | [=!<>]= | \S""",
-    re.VERBOSE,
-)
+
+COMMENT = r"#.*"
+TEXT = r'"(?:[^"\\\n]|\\.)*"?'
+NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_WORD = re.compile(rf"{COMMENT}|{TEXT}|{NUMBER}|\w+|[=!<>]=|\S")
 
 
 class Word(NamedTuple):
@@ -85,7 +86,7 @@ class Scanner:
             if word.text in CLOSERS:
                 opened.append(word)
                 if len(opened) > MAX_DEPTH:
-                    return self._restart(first), too_deep(self.span(word.start, word.end))
+                    break
             elif opened and word.text in CLOSERS.values():
                 if word.text != CLOSERS[opened[-1].text]:
                     break
@@ -95,6 +96,8 @@ class Scanner:
         end = self._restart(first)
         own = (word for word in reversed(opened) if word.start < words[end - 1].end)
         bracket = next(own, opened[0])
+        if len(opened) > MAX_DEPTH and bracket is opened[-1]:
+            return end, too_deep(self.span(bracket.start, bracket.end))
         hint = f"add the `{CLOSERS[bracket.text]}` that matches it"
         return end, self.fault(bracket, f"this `{bracket.text}` is never closed", hint)
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lark import UnexpectedInput, UnexpectedToken
+from lark import Lark, UnexpectedInput, UnexpectedToken
 
 from .diagnostics import Diagnostic, did_you_mean
 from .scanner import CLOSERS, OPERATORS, RESERVED, STATEMENT_WORDS, Scanner, Word
 
 type Finding = tuple[Word, str, str] | None
 
+_GROUPED = re.compile(r"\d+,\d")
 _CLAUSES = ("in", "where", "weight", "assumed")
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
@@ -90,13 +91,19 @@ class _Failure:
         return f"`{word.text[:40]}`"
 
 
-def explain(scanner: Scanner, words: list[Word], error: UnexpectedInput) -> Diagnostic:
+def explain(
+    scanner: Scanner, words: list[Word], error: UnexpectedInput, lark: Lark, rule: str
+) -> Diagnostic:
     ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
     offset = words[-1].end if ended else words[0].start + (error.pos_in_stream or 0)
     count = sum(word.end <= offset for word in words)
-    accepts = set(error.interactive_parser.accepts())
+    # The failed parser has already reduced on the bad word, and forgotten what else could follow.
+    read = scanner.source.text[words[0].start : words[count - 1].end] if count else ""
+    replay = lark.parse_interactive(read, start=rule)
+    replay.exhaust_lexer()
+    accepts = replay.accepts()
     failure = _Failure(scanner.source.text, words[:count], words[count:], accepts)
-    finding = next(filter(None, (rule(failure) for rule in _RULES)), None)
+    finding = next(filter(None, (advise(failure) for advise in _ADVISERS)), None)
     return scanner.fault(*(finding or _expectation(failure)))
 
 
@@ -129,6 +136,9 @@ def _stray_character(failure: _Failure) -> Finding:
         return None if closed else (word, "this text has no closing quote", 'end it with `"`')
     if found == ";":
         return word, "a statement ends with its line", "remove the `;`, and give each its own line"
+    number = next((each for each in failure.read[:-3:-1] if each.text[0].isdigit()), None)
+    if number and "," in (found, failure.before) and _GROUPED.match(failure.text, number.start):
+        return word, "a number cannot hold a comma", "write one thousand as `1000`, a half as `0.5`"
     if found == "%":
         return word, "a spec does not use `%`", "write a percentage as a fraction: 0.05 for 5%"
     if found == "\\":
@@ -137,7 +147,7 @@ def _stray_character(failure: _Failure) -> Finding:
         if failure.before.isidentifier():
             return word, "a name cannot hold a dot", "join its words with `_`"
         return None
-    if found.isidentifier() and not found.isascii():
+    if re.match(r"\w", found) and not found.isascii():
         hint = "a name holds only a to z, A to Z, digits and `_`; `--col` maps it to any column"
         return word, f"{failure.quote(word)} cannot be a name", hint
     if len(found) == 1 and not re.fullmatch(r"[-+*/^=~<>()\[\]{},:A-Za-z0-9_]", found):
@@ -316,7 +326,7 @@ _PHRASES = {
 }
 
 # The first that finds something speaks, so the most particular come first.
-_RULES: tuple[Callable[[_Failure], Finding], ...] = (
+_ADVISERS: tuple[Callable[[_Failure], Finding], ...] = (
     _foreign_spelling,
     _stray_character,
     _unmatched_bracket,
