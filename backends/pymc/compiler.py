@@ -1,35 +1,37 @@
-"""The process that compiles one model: a pickled `Problem` in, files in the given folder out.
+"""The process that compiles one model: a pickled `Problem` in, its pickled machine code out.
 
 It is a process of its own so that PyMC's memory, settings and warnings end with it.
 """
 
 import gc
-import json
 import os
 import pickle
 import sys
-from pathlib import Path
+import warnings
+from contextlib import redirect_stdout
+from typing import Any
 
 from ..problem import Problem
 
 
-def compile_into(folder: Path, problem: Problem) -> None:
-    from .graph import density_graph
+def _compile(problem: Problem) -> tuple[bytes, dict[str, Any]]:
+    from .entry_points import entry_points
+    from .graph import build_graphs
     from .machine_code import assemble, translate_only
 
-    graph = density_graph(problem)
+    graphs = build_graphs(problem)
     translate_only()
-
-    from .entry_points import entry_points
-
-    code, needed = assemble(entry_points(graph))
-    data = {variable.name: variable.dtype for variable in graph.inputs[len(problem.unknowns) :]}
-    (folder / "model.o").write_bytes(code)
-    (folder / "model.json").write_text(json.dumps({"data": data, "needed": needed}))
+    # Machine code that is kept between processes cannot call back into Python.
+    warnings.filterwarnings("error", "Numba will use object mode")
+    code, needed = assemble(entry_points(graphs))
+    return code, {"data_types": graphs.data_types, "needed": needed}
 
 
 if __name__ == "__main__":
+    # Collecting garbage, and tearing down at the end, would only keep the user waiting.
     gc.disable()
-    compile_into(Path(sys.argv[1]), pickle.load(sys.stdin.buffer))
-    # Tearing down PyMC and numba would keep the user waiting.
+    with redirect_stdout(sys.stderr):
+        compiled = _compile(pickle.load(sys.stdin.buffer))
+    pickle.dump(compiled, sys.stdout.buffer)
+    sys.stdout.flush()
     os._exit(0)

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...dsl.diagnostics import RunoffError
 from ..problem import Arrays, Problem, Progress, Samples, Settings
-from .density import Density, compiled_model, split_unknowns
+from .building import compiled_model
+from .density import Density, split_unknowns
 from .nuts import run_chains
 
 

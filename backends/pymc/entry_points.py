@@ -1,7 +1,7 @@
-"""The two functions that the sampler calls: the density with its gradient, and a draw's values.
+"""The functions that a compiled model offers, written for numba around its graphs.
 
-Both are handed a table with one row, an address and a length, for each array: the lower bounds,
-the upper bounds, the unknowns, scratch space, and then each input of the graph.
+Each is handed a table with one row, an address and a length, for each array: the lower bounds,
+the upper bounds, the unknowns, scratch space, and then each input of the density's graph.
 """
 
 # pyright: reportCallIssue=false, reportArgumentType=false
@@ -19,15 +19,25 @@ from numba.np.arrayobj import populate_array
 from pytensor.graph import FunctionGraph
 from pytensor.link.numba.dispatch.basic import get_numba_type, numba_funcify
 
+from .graph import Graphs
+
 _DOUBLES = types.CPointer(types.float64)
 _TABLE = types.CPointer(types.intp)
 _inner = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
 
 
-def entry_points(graph: FunctionGraph) -> dict[str, CompileResult]:
+def entry_points(graphs: Graphs) -> dict[str, CompileResult]:
     """By the names under which `runtime.ll` calls them."""
-    evaluate = numba_funcify(graph)
-    inputs = _reader([get_numba_type(variable.type, "C") for variable in graph.inputs], first_row=4)
+    derive, data = numba_funcify(graphs.prepare), _input_reader(graphs.prepare)
+    evaluate, inputs = numba_funcify(graphs.density), _input_reader(graphs.density)
+
+    @_inner
+    def prepare(room: Any, out: Any, table: Any) -> float:
+        """Write as many of the constants as there is room for, and give their number."""
+        (constants,) = derive(*data(table))
+        for i in range(min(constants.size, int(room[0]))):
+            out[i] = constants[i]
+        return float(constants.size)
 
     @_inner
     def density(position: Any, gradient: Any, table: Any) -> float:
@@ -41,6 +51,7 @@ def entry_points(graph: FunctionGraph) -> dict[str, CompileResult]:
         return log_density[()] + log_jacobian
 
     return {
+        "numba.prepare": _compile(prepare),
         "numba.density": _compile(density),
         "numba.draw": _compile(_draw),
     }
@@ -50,6 +61,10 @@ def _compile(function: Any) -> CompileResult:
     arguments = (_DOUBLES, _DOUBLES, _TABLE)
     function.compile(arguments)
     return function.overloads[arguments]
+
+
+def _input_reader(graph: FunctionGraph) -> Callable[[Any], Any]:
+    return _reader([get_numba_type(variable.type, "C") for variable in graph.inputs], first_row=4)
 
 
 def _reader(array_types: Sequence[types.Array], first_row: int) -> Callable[[Any], Any]:

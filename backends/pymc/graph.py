@@ -1,4 +1,6 @@
-"""Generated PyMC code as a PyTensor graph of the log density and its gradient."""
+"""Generated PyMC code as PyTensor graphs whose sizes and data are all inputs."""
+
+from dataclasses import dataclass
 
 import pytensor.tensor as pt
 from pymc.model.transform.conditioning import remove_value_transforms
@@ -7,11 +9,15 @@ from pytensor.compile.aliasing import add_supervisor_to_fgraph
 from pytensor.compile.io import In
 from pytensor.compile.mode import get_mode
 from pytensor.compile.sharedvalue import SharedVariable
-from pytensor.graph import FunctionGraph, graph_inputs, graph_replace
+from pytensor.graph import FunctionGraph, Variable, clone_replace, graph_inputs, graph_replace
 from pytensor.graph.rewriting.basic import out2in
+from pytensor.tensor.rewriting import elemwise
 
 from ..problem import Problem
-from .rewrites import gather_last
+from .rewrites import costly_constants, gather_last
+
+# Without a C++ compiler PyTensor fuses only 32 operands into a loop, a limit that numba lacks.
+elemwise.elemwise_max_operands_fct = lambda node: 512
 
 _BEFORE_FUSION = 47
 _MODE = (
@@ -21,13 +27,20 @@ _MODE = (
 )
 
 
-def density_graph(problem: Problem) -> FunctionGraph:
-    """From the unknowns, in order, and then the named data to the density and one gradient vector.
+@dataclass(frozen=True)
+class Graphs:
+    data_types: dict[str, str]
+    """The data that the graphs read, in order."""
+    prepare: FunctionGraph
+    """From the data to one vector: the count of some constants, their lengths, then their values."""
+    density: FunctionGraph
+    """From the data, the unknowns and those constants to the log density and its gradient."""
 
-    The unknowns are on their own scales: `entry_points` applies the bounds.
-    """
+
+def build_graphs(problem: Problem) -> Graphs:
     module = {}
     exec(compile(problem.code, "<generated PyMC code>", "exec"), module)
+    # The bounds are applied outside the graph, from the same figures that Stan is given.
     model = remove_value_transforms(module["build_model"](problem.data))
     unknowns = [model.rvs_to_values[model[unknown.name]] for unknown in problem.unknowns]
     density = model.logp()
@@ -40,10 +53,28 @@ def density_graph(problem: Problem) -> FunctionGraph:
     }
     density = rewrite_pregrad(graph_replace(density, data))
     slopes = pt.grad(density, unknowns, disconnected_inputs="ignore")
-    gradient = pt.concatenate([pt.atleast_1d(slope) for slope in slopes])
-    graph = FunctionGraph([*unknowns, *data.values()], [density, gradient])
-    add_supervisor_to_fgraph(
-        graph, [In(variable) for variable in graph.inputs], accept_inplace=True
+    outputs = [density, _joined(slopes)]
+
+    constants = {
+        value: value.type() for value in costly_constants(outputs, unknowns, data.values())
+    }
+    lengths = [pt.as_tensor(float(len(constants))), *(value.size for value in constants)]
+    return Graphs(
+        {variable.name: variable.dtype for variable in data.values()},
+        _optimised([*data.values()], [_joined([*lengths, *constants])]),
+        _optimised(
+            [*data.values(), *unknowns, *constants.values()],
+            clone_replace(outputs, constants),
+        ),
     )
+
+
+def _joined(parts: list[Variable]) -> Variable:
+    return pt.concatenate([pt.atleast_1d(part).astype("float64") for part in parts])
+
+
+def _optimised(inputs: list[Variable], outputs: list[Variable]) -> FunctionGraph:
+    graph = FunctionGraph(inputs, outputs)
+    add_supervisor_to_fgraph(graph, list(map(In, graph.inputs)), accept_inplace=True)
     _MODE.optimizer.rewrite(graph)
     return graph

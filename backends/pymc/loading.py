@@ -1,6 +1,7 @@
 """Brings machine code into the process, without the slow imports of the packages that made it."""
 
 import ctypes
+import sys
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
@@ -20,6 +21,8 @@ _SCIPY_MODULES = {
 @cache
 def extension_module(name: str) -> ModuleType:
     """A package's compiled module alone: nutpie's `__init__` would import ArviZ and numba."""
+    if name in sys.modules:
+        return sys.modules[name]
     package, *folders, _ = name.split(".")
     home = find_spec(package)
     assert home and home.origin

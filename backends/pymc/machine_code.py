@@ -10,12 +10,14 @@ from importlib.resources import files
 from typing import Any
 
 import llvmlite.binding as llvm
-import pytensor.link.numba.cache
+from llvmlite import ir
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.core.compiler import CompileResult
 from numba.extending import intrinsic, register_jitable
 from numba.np import arrayobj
+from pytensor.link.numba.dispatch import scalar
+from pytensor.link.numba.dispatch.linalg import _BLAS, _LAPACK
 
 from .loading import host_machine
 
@@ -32,18 +34,23 @@ class _Unassembled(JITCodeLibrary):
 
 
 @intrinsic(prefer_literal=True)
-def _scipy_function(_: Any, find: Any, kind: Any, name: Any) -> Any:
+def _scipy_function(
+    _: Any, get_ptr_func: Any, func_type_ref: Any, unique_func_name_lit: Any
+) -> Any:
     """Leave SciPy's C function for the loader to find by name; PyTensor would call into Python."""
+    kind, name = func_type_ref.instance_type, unique_func_name_lit.literal_value
 
     def emit(context: Any, builder: Any, *_: Any) -> Any:
-        function = cgutils.create_struct_proxy(kind.instance_type)(context, builder)
-        declared = cgutils.get_or_insert_function(
-            builder.module, cgutils.ir.FunctionType(cgutils.voidptr_t, []), name.literal_value
+        signature = ir.FunctionType(
+            context.get_value_type(kind.signature.return_type),
+            [context.get_value_type(argument) for argument in kind.signature.args],
         )
+        declared = cgutils.get_or_insert_function(builder.module, signature, name)
+        function = cgutils.create_struct_proxy(kind)(context, builder)
         function.c_addr = builder.bitcast(declared, cgutils.voidptr_t)
         return function._getvalue()
 
-    return kind.instance_type(find, kind, name), emit
+    return kind(get_ptr_func, func_type_ref, unique_func_name_lit), emit
 
 
 @register_jitable
@@ -56,7 +63,8 @@ def translate_only() -> None:
     """From now on nothing that numba compiles can run in this process."""
     JITCPUCodegen._library_class = _Unassembled
     JITCPUCodegen.set_env = lambda *_: None
-    pytensor.link.numba.cache._call_cached_ptr._defn = _scipy_function._defn
+    for module in (scalar, _BLAS, _LAPACK):
+        module._call_cached_ptr = _scipy_function
     arrayobj.raise_with_shape_context = _shapes_differ
 
 
@@ -69,7 +77,7 @@ def assemble(functions: Mapping[str, CompileResult]) -> tuple[bytes, list[str]]:
         module.triple, module.data_layout = part.triple, part.data_layout
         module.link_in(part)
     for symbol in [*module.functions, *module.global_variables]:
-        if not symbol.is_declaration and symbol.name not in ("density", "draw"):
+        if not symbol.is_declaration and symbol.name not in ("prepare", "density", "draw"):
             symbol.linkage = "internal"
 
     machine = host_machine()

@@ -1,10 +1,13 @@
 """Runs nutpie's sampler on a compiled density."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
+from arro3.core import list_flatten
 
 from ...dsl.diagnostics import RunoffError
 from ..problem import Settings
@@ -67,21 +70,28 @@ def _launch(density: Density, start: np.ndarray, options: Any) -> Any:
     size, table = density.size, density.table.ctypes.data
     lengths = {"cell": size}
     model = nutpie.PyMcModel(
-        nutpie.LogpFunc(density.model.density_address, table, density),
-        nutpie.ExpandFunc(size, size, density.model.draw_address, table, density),
+        nutpie.LogpFunc(density.model.address("density"), table, density),
+        nutpie.ExpandFunc(size, size, density.model.address("draw"), table, density),
         nutpie.PyVariable.new_variables(
             ["draws"], ["float64"], [[size]], lengths, {"draws": ["cell"]}
         ),
         size,
         lengths,
         {},
-        lambda _seed: start,
+        partial(_next_start, start, count()),
         None,
     )
     quiet = nutpie.ProgressType.none()
     return nutpie.PySampler.from_pymc(
         options, 1, model, quiet, None, 1000, nutpie.PyStorage.arrow()
     )
+
+
+def _next_start(start: np.ndarray, attempts: Iterator[int], seed: int) -> np.ndarray:
+    """nutpie refuses a start where any slope is exactly zero, and then asks for another."""
+    if next(attempts) == 0:
+        return start
+    return start + np.random.default_rng(seed).uniform(-0.01, 0.01, start.size)
 
 
 def _finish(sampler: Any, settings: Settings) -> dict[str, np.ndarray]:
@@ -96,8 +106,6 @@ def _finish(sampler: Any, settings: Settings) -> dict[str, np.ndarray]:
             f"the sampler stopped: {str(error).partition(chr(10))[0]}\n"
             "hint: check that the priors suit the scale of the data, or try `--backend stan`"
         ) from error
-    from arro3.core import list_flatten
-
     chain = {ours: stats[theirs].to_numpy()[settings.warmup :] for ours, theirs in _STATS.items()}
     values = list_flatten(draws["draws"]).to_numpy().reshape(draws.num_rows, -1)
     return chain | {"draws": values[settings.warmup :]}

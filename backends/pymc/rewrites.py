@@ -1,8 +1,11 @@
-"""A graph rewrite for long tables, where many rows gather from a few cells."""
+"""Takes logarithms, powers and special functions, which cost the most, as seldom as can be."""
+
+from collections.abc import Iterable, Sequence
 
 from pytensor.graph import FunctionGraph
 from pytensor.graph.basic import Apply, Variable
 from pytensor.graph.rewriting.basic import node_rewriter
+from pytensor.graph.traversal import ancestors, toposort
 from pytensor.scalar import basic as scalar
 from pytensor.scalar import math as special
 from pytensor.tensor.elemwise import Elemwise
@@ -11,17 +14,38 @@ from pytensor.tensor.subtensor import AdvancedSubtensor
 _COSTLY = (scalar.Pow, scalar.Exp, scalar.Expm1, scalar.Log, scalar.Log1p, scalar.Tanh)
 
 
+def costly_constants(
+    outputs: Sequence[Variable], unknowns: Iterable[Variable], data: Iterable[Variable]
+) -> list[Variable]:
+    """The outermost costly scalars and vectors that depend on the data alone."""
+    varying, given, constants = set(unknowns), set(data), []
+    for node in toposort(outputs):
+        result = node.outputs[0]
+        if varying.intersection(node.inputs):
+            varying.update(node.outputs)
+        elif given.intersection(node.inputs):
+            given.update(node.outputs)
+            if _is_costly(node) and result.type.ndim <= 1 and result.type.dtype == "float64":
+                constants.append(result)
+    reached = set(ancestors(outputs, blockers=constants))
+    return [constant for constant in constants if constant in reached]
+
+
 @node_rewriter([Elemwise])
 def gather_last(_: FunctionGraph, node: Apply) -> list[Variable] | None:
     """`log(sd[lag])` becomes `log(sd)[lag]`: one logarithm a lag, not one a row.
 
     It runs after differentiation, so a NaN in a cell that no row reads can do no harm.
     """
-    operation = node.op.scalar_op
-    if not isinstance(operation, _COSTLY) and type(operation).__module__ != special.__name__:
-        return None
-    gather = _as_gather(node.outputs[0])
+    gather = _as_gather(node.outputs[0]) if _is_costly(node) else None
     return gather and [gather[0][gather[1]]]
+
+
+def _is_costly(node: Apply) -> bool:
+    if not isinstance(node.op, Elemwise):
+        return False
+    operation = node.op.scalar_op
+    return isinstance(operation, _COSTLY) or type(operation).__module__ == special.__name__
 
 
 def _as_gather(variable: Variable) -> tuple[Variable, Variable] | None:

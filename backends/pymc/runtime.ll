@@ -1,8 +1,15 @@
 ; What is linked into every model: nutpie's C interface, and memory for numba's arrays.
 
 ; A numba function takes places for its result and its exception first, and returns a status.
+declare i32 @numba.prepare(ptr, ptr, ptr, ptr, ptr)
 declare i32 @numba.density(ptr, ptr, ptr, ptr, ptr)
 declare i32 @numba.draw(ptr, ptr, ptr, ptr, ptr)
+
+define i32 @prepare(i64 %size, ptr %room, ptr %out, ptr %result, ptr %table) {
+  %exception = alloca ptr
+  %status = call i32 @numba.prepare(ptr %result, ptr %exception, ptr %room, ptr %out, ptr %table)
+  ret i32 %status
+}
 
 ; nutpie takes a positive status for a divergence.
 define i32 @density(i64 %size, ptr %position, ptr %gradient, ptr %result, ptr %table) {
@@ -80,6 +87,17 @@ count:
   %unused = icmp eq i64 %new, 0
   br i1 %unused, label %release, label %done
 release:
+  %fields = load %MemInfo, ptr %info
+  %destructor = extractvalue %MemInfo %fields, 1
+  %plain = icmp eq ptr %destructor, null
+  br i1 %plain, label %free, label %destroy
+destroy:
+  %argument = extractvalue %MemInfo %fields, 2
+  %data = extractvalue %MemInfo %fields, 3
+  %size = extractvalue %MemInfo %fields, 4
+  call void %destructor(ptr %data, i64 %size, ptr %argument)
+  br label %free
+free:
   call void @free(ptr %info)
   br label %done
 done:
