@@ -15,6 +15,7 @@ INNER_WORDS = ("extends", "in", "where", "if", "then", "else", "and", "or", "not
 RESERVED = OPENING_WORDS + INNER_WORDS
 SETTING_WORDS = ("horizon", "models", "method", "holdout", "develop", "forecast")
 STATEMENT_WORDS = (*OPENING_WORDS, "stack", "pipeline", *SETTING_WORDS)
+CLAUSE_WORDS = ("in", "where", "weight", "assumed")
 OPERATORS = ("+", "-", "*", "/", "^", "=", "~", "==", "!=", "<", "<=", ">", ">=")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
@@ -122,6 +123,17 @@ class Scanner:
             if column < indent or (column == indent and not carries_on):
                 return index
         return len(words)
+
+
+def open_brackets(words: list[Word]) -> list[Word]:
+    """Those still open after the last of `words`, the innermost last."""
+    opened: list[Word] = []
+    for word in words:
+        if word.text in CLOSERS:
+            opened.append(word)
+        elif opened and word.text in CLOSERS.values():
+            opened.pop()
+    return opened
 
 
 def too_deep(span: Span) -> Diagnostic:

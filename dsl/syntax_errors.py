@@ -7,12 +7,20 @@ from dataclasses import dataclass
 from lark import Lark, UnexpectedInput, UnexpectedToken
 
 from .diagnostics import Diagnostic, did_you_mean
-from .scanner import CLOSERS, OPERATORS, RESERVED, STATEMENT_WORDS, Scanner, Word
+from .scanner import (
+    CLAUSE_WORDS,
+    CLOSERS,
+    OPERATORS,
+    RESERVED,
+    STATEMENT_WORDS,
+    Scanner,
+    Word,
+    open_brackets,
+)
 
 type Finding = tuple[Word, str, str] | None
 
 _GROUPED = re.compile(r"\d+,\d")
-_CLAUSES = ("in", "where", "weight", "assumed")
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 _EXAMPLES = {
@@ -180,7 +188,7 @@ def _reserved_name(failure: _Failure) -> Finding:
 
 def _broken_line(failure: _Failure) -> Finding:
     first = failure.first
-    clause = first.text in _CLAUSES and not failure.has("=", "~")
+    clause = first.text in CLAUSE_WORDS and not failure.has("=", "~")
     if clause or first.text in ("then", "else", "and", "or", "extends", ",", *OPERATORS):
         if first.text in ("-", "weight", "assumed") and "TILDE" not in failure.accepts:
             return None
@@ -188,7 +196,7 @@ def _broken_line(failure: _Failure) -> Finding:
         return first, f"a statement cannot start with `{first.text}`", hint
     if failure.found in ("=", "~") and failure.has("=", "~", *STATEMENT_WORDS):
         earlier = [word for word in failure.read if word.line < failure.word.line]
-        if earlier and earlier[-1].text in (",", *OPERATORS) and not _in_brackets(failure):
+        if earlier and earlier[-1].text in (",", *OPERATORS) and not open_brackets(failure.read):
             title = f"this line ends in `{earlier[-1].text}`, so it runs on into the next statement"
             return earlier[-1], title, "finish the line, or delete its last symbol"
     return None
@@ -209,14 +217,14 @@ def _unknown_statement(failure: _Failure) -> Finding:
 
 def _misplaced_clause(failure: _Failure) -> Finding:
     found = failure.found
-    if found not in _CLAUSES or not failure.has("=", "~") or "$END" not in failure.accepts:
+    if found not in CLAUSE_WORDS or not failure.has("=", "~") or "$END" not in failure.accepts:
         return None
-    if found == "in" and failure.before not in _CLAUSES and failure.has("where"):
+    if found == "in" and failure.before not in CLAUSE_WORDS and failure.has("where"):
         hint = "`in (low, high)` goes before `where`; to test for several values, use `or`"
     elif failure.has(found):
         hint = "join the conditions with `and`" if found == "where" else "keep one of them"
         return failure.word, f"this statement already has `{found}`", hint
-    elif failure.has(*_CLAUSES):
+    elif failure.has(*CLAUSE_WORDS):
         hint = "clauses go in the order `in`, `where`, `weight`, `assumed`"
     else:
         return None
@@ -249,7 +257,7 @@ def _misused_brackets(failure: _Failure) -> Finding:
     word = failure.word
     if failure.before == "in":
         return word, "`in` takes two bounds in round brackets", "for example, `in (0, inf)`"
-    if _in_brackets(failure) == "[":
+    if any(bracket.text == "[" for bracket in open_brackets(failure.read)):
         hint = "name the dimension, and pick its cells with `where` or `prev`"
         return word, "square brackets hold only the names of dimensions", hint
     if failure.found == "{" and "NUMBER" in failure.accepts and failure.first.text != "const":
@@ -281,17 +289,6 @@ def _missing_part(failure: _Failure) -> Finding:
         hint = did_you_mean(failure.found, keywords) or failure.example or hint
         return word, f"something is missing between {pair}", hint or "add an operator such as `*`"
     return None
-
-
-def _in_brackets(failure: _Failure) -> str:
-    """The innermost bracket that is open where the grammar gave up."""
-    opened = [""]
-    for word in failure.read:
-        if word.text in CLOSERS:
-            opened.append(word.text)
-        elif word.text in CLOSERS.values():
-            opened.pop()
-    return opened[-1]
 
 
 def _expectation(failure: _Failure) -> tuple[Word, str, str]:
