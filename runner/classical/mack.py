@@ -1,0 +1,110 @@
+"""Mack's (1993) chain ladder, with the one-year error of Merz and Wuthrich (2008)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import ladder
+from .ladder import Label, quotient
+from .projection import NO_RANGE, Projection, StandardErrors, gamma_around
+
+
+def mack(triangle: np.ndarray, *, lags_a_year: int = 1, label: Label = str) -> Projection:
+    triangle = ladder.checked(triangle, label)
+    factors = ladder.factors(triangle)
+    expected = ladder.developed(triangle, factors)
+    notes = [*ladder.no_reserve_notes(triangle, label), *ladder.factor_notes(triangle)]
+    sigma2, borrowed = _sigmas_squared(triangle, factors)
+    if np.isnan(sigma2[ladder.future_cells(triangle)[:, 1:].any(axis=0)]).any():
+        return Projection(triangle, expected, factors, (*notes, NO_RANGE), None)
+    model = _Model(triangle, expected, factors, np.nan_to_num(sigma2))
+    return Projection(
+        triangle,
+        expected,
+        factors,
+        (*notes, *_sigma_notes(triangle, borrowed, label)),
+        model.simulate,
+        standard_errors=model.errors(triangle.shape[1]),
+        one_year_errors=model.errors(lags_a_year),
+    )
+
+
+@dataclass(frozen=True)
+class _Model:
+    triangle: np.ndarray
+    expected: np.ndarray
+    factors: np.ndarray
+    sigma2: np.ndarray
+
+    @property
+    def factor_variance(self) -> np.ndarray:
+        before, _ = ladder.links(self.triangle)
+        return self.sigma2 * quotient(np.abs(before).sum(axis=0), before.sum(axis=0) ** 2)
+
+    def errors(self, horizon: int) -> StandardErrors:
+        """Of the change in the estimated ultimates once `horizon` more lags are seen.
+
+        To first order, each surprise moves its own origin and, through the new factor, those
+        still to reach that lag. One year gives Merz and Wuthrich's formula, and all lags Mack's.
+        """
+        ahead = np.arange(1, self.triangle.shape[1]) - ladder.ages(self.triangle)[:, None]
+        start = self.expected[:, :-1]
+        soon = np.where((ahead >= 0) & (ahead < horizon), start, 0)
+        later = np.where(ahead >= horizon, start, 0)
+        own = self.sigma2 * np.abs(soon) + self.factor_variance * soon**2
+        joint = (
+            self.sigma2 * np.abs(soon).sum(axis=0) + self.factor_variance * soon.sum(axis=0) ** 2
+        )
+        passed_on = quotient(later, ladder.link_totals(self.triangle)[0] + soon.sum(axis=0))
+        growth_after = np.append(self.factors, 1)[:0:-1].cumprod()[::-1]
+        return StandardErrors(
+            by_origin=np.sqrt((own + passed_on**2 * joint) @ growth_after**2),
+            total=float(np.sqrt((1 + passed_on.sum(axis=0)) ** 2 * joint @ growth_after**2)),
+        )
+
+    def simulate(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        factors = gamma_around(np.tile(self.factors, (count, 1)), self.factor_variance, rng)
+        squares = np.tile(self.expected, (count, 1, 1))
+        for step, open_origins in enumerate(ladder.future_cells(self.triangle).T[1:]):
+            before = squares[:, open_origins, step]
+            squares[:, open_origins, step + 1] = gamma_around(
+                before * factors[:, step, None], self.sigma2[step] * np.abs(before), rng
+            )
+        return squares
+
+
+def _sigmas_squared(triangle: np.ndarray, factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One a step, NaN if none can be had, and which of them rest on a single link ratio."""
+    before, after = ladder.links(triangle)
+    ratios = np.count_nonzero(before, axis=0)
+    squares = quotient((after - factors * before) ** 2, np.abs(before)).sum(axis=0)
+    sigma2 = np.where(ratios > 0, quotient(squares, ratios - 1, np.nan), 0)
+    first_measured = [*sigma2[ratios > 1], np.nan][0]
+    earlier: list[float] = []
+    for step in np.flatnonzero(ratios):
+        if ratios[step] == 1:
+            sigma2[step] = _last_sigma_rule(*earlier[-2:]) if earlier[1:] else first_measured
+        earlier.append(sigma2[step])
+    return sigma2, ratios == 1
+
+
+def _last_sigma_rule(older: float, newer: float) -> float:
+    return min(newer**2 / older, older, newer) if older else 0
+
+
+def _sigma_notes(triangle: np.ndarray, borrowed: np.ndarray, label: Label) -> list[str]:
+    before, after = ladder.links(triangle)
+    notes = [
+        f"Origin {label(int(origin))} grows from zero at lag {step + 1}. That counts in the "
+        "factor, but has no link ratio and is left out of Mack's sigma."
+        for origin, step in np.argwhere((before == 0) & (after != 0))
+    ]
+    if (triangle < 0).any():
+        notes.append("Some cumulative amounts are negative, so variances follow absolute amounts.")
+    if borrowed.any():
+        notes.append(
+            f"The sigma for {ladder.name_steps(borrowed)}, with a single link ratio, follows "
+            "Mack's 1993 rule: min(b^2/a, a, b) of the two sigmas a and b before it, or the first "
+            "measured sigma where there are not two."
+        )
+    return notes
