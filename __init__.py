@@ -5,6 +5,7 @@ from typing import Any
 
 # Each command is a function here, imported on first use so that `runoff check` loads no NumPy.
 _HOMES = {
+    "read": ".runner.reading",
     "fmt": ".dsl.formatter",
     "RunoffError": ".dsl.diagnostics",
 }

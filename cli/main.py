@@ -9,6 +9,7 @@ from ..dsl.diagnostics import RunoffError
 
 # Each is the function `command` in the module of its name, imported only when it is asked for.
 COMMANDS: list[str] = [
+    "read",
     "fmt",
 ]
 

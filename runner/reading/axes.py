@@ -8,14 +8,15 @@ import numpy as np
 
 from ...dsl.diagnostics import RunoffError
 from .periods import (
-    FISCAL_STYLE,
-    PART_STYLES,
     Moments,
     day_orders,
+    is_fiscal,
     month_end,
     parse_dates,
     parse_moments,
+    part_style,
     period_label,
+    usual_style,
 )
 from .wording import quoted
 
@@ -137,13 +138,19 @@ class Periods(Axis):
     style: str
     shift: int = 0
     early: int = 0
+    # Whether its months are known, which they are not for 1, 2, 3 or a bare `2018/19`.
     dated: bool = True
+
+    @property
+    def numbered(self) -> bool:
+        return "{count" in self.style
 
     def label(self, position: int) -> str:
         return period_label(self.start + (position - 1) * self.months, self.months, self.style)
 
     def number(self, positions: np.ndarray) -> np.ndarray:
-        return ((self.start + (np.asarray(positions) - 1) * self.months) // 12).astype(float)
+        month = self.start + (np.asarray(positions) - 1) * self.months
+        return (month // (self.months if self.numbered else 12)).astype(float)
 
     def years(self, positions: np.ndarray) -> np.ndarray:
         return (np.asarray(positions) * self.months - self.early) / 12
@@ -173,22 +180,19 @@ class Periods(Axis):
     def diagonals(self, lags: Lags) -> "Periods":
         """The calendar axis of these origins."""
         style = self.style
-        if self.months != lags.months or style[0] != "{":
-            fiscal = Moments(np.array([]), style=style).fiscal
-            year = style if fiscal and self.months == 12 else "{year}"
-            if self.shift and not fiscal and lags.months < 12:
-                year = FISCAL_STYLE
-            part = "M{month:02}" if lags.months == 1 and year != "{year}" else None
-            style = year + (part or PART_STYLES[lags.months])
+        if self.months != lags.months or not style.startswith("{"):
+            if is_fiscal(style) and self.months == 12:
+                style += part_style(lags.months, fiscal=True)
+            elif self.numbered and self.months == lags.months:
+                style = "{count}"
+            else:
+                style = usual_style(lags.months, self.shift if lags.months < 12 else 0)
         return replace(self, months=lags.months, style=style, early=lags.months - lags.first_age)
 
     def _own_month(self, moment: Moments) -> int:
         """The last month of a label, as this axis counts. A bare year is one of its own."""
         own = moment.length == 12 or moment.fiscal
-        month = int(moment.last_month[0]) - (0 if own else self.shift)
-        if moment.dated and not self.dated and self.start < 100 * 12:
-            return month % (100 * 12)
-        return month
+        return int(moment.last_month[0]) - (0 if own else self.shift)
 
 
 def _one_moment(label: str | int, axis: Axis) -> Moments:
@@ -197,13 +201,16 @@ def _one_moment(label: str | int, axis: Axis) -> Moments:
     if len(orders) > 1:
         raise RunoffError(f"{quoted(text)} could be day-first or month-first: write YYYY-MM-DD")
     moment = parse_moments([text], orders[0])
+    numbered = isinstance(axis, Periods) and axis.start < 1800 * 12
     if isinstance(axis, Periods):
         # `2011-12` is a year or a month, and `98` a year or a count, as the axis has it.
-        if moment.length == 12 and moment.fiscal and axis.months == 1 and text[4:] == "-12":
+        if moment.fiscal and not is_fiscal(axis.style) and text[4:] == "-12":
             moment = parse_moments([f"{text[:4]}M12"])
-        elif not moment.dated and axis.dated and len(text) == 2:
+        elif not moment.dated and not numbered and len(text) == 2:
             moment = parse_moments([f"AY{text}"])
-    if moment.month[0] < 0 or (not moment.dated and getattr(axis, "dated", True)):
+        elif not moment.dated and axis.numbered:
+            moment = moment.counting(axis.months)
+    if moment.month[0] < 0 or moment.dated == numbered:
         raise axis._stranger(label)
     return moment
 
@@ -215,18 +222,18 @@ def _last_day(label: str | int, axis: Axis) -> str:
     return f"{month_end(moment.month[0])[:-2]}{moment.day[0]:02}"
 
 
-def period_axis(moments: Moments) -> tuple[Periods, np.ndarray]:
+def period_axis(moments: Moments, grain: int | None = None) -> tuple[Periods, np.ndarray]:
     """The axis that the labels lie on, and their positions."""
     month, months, style, shift = moments.month, moments.length, moments.style, 0
-    if months == 1:
+    if months == 1 and moments.dated:
         # Dates and months may stand for the longer periods that they start or end.
-        months = int(np.gcd.reduce([*(month - month.min()), 12]))
-        months = months if months in PART_STYLES else 1
+        months = int(np.gcd.reduce([*np.unique(month - month.min()), grain or 12]))
+        months = months if months in (3, 6, 12) else 1
         ends = (month % 3 == 2) if moments.day is None else (moments.day >= 28)
         month = month - (months - 1) * int(ends.all())
         shift = int(month.min()) % months
         if months > 1 or not style:
-            style = (FISCAL_STYLE if shift else "{year}") + PART_STYLES[months]
+            style = usual_style(months, shift)
     start = int(month.min())
     axis = Periods(start - shift, months, style, shift, dated=moments.dated)
     return axis, (month - start) // months + 1

@@ -57,16 +57,6 @@ def _named(table: Table, name: str) -> str:
     return quoted(name) + (f" (the file's {quoted(header)})" if header != name else "")
 
 
-def _codes(table: Table, dims: list[str]) -> np.ndarray:
-    """A number for each row's combination of `dims`, which sorts as their positions do."""
-    codes = np.zeros(len(table.frame), np.int64)
-    for dim in dims:
-        ordered = dim == "calendar" or dim in table.axes
-        values = table.positions(dim) if ordered else pd.factorize(table.frame[dim])[0]
-        codes = np.unique(codes * (values.max(initial=0) + 1) + values, return_inverse=True)[1]
-    return codes
-
-
 def _raise_faults(table: Table, columns: list[Column], groups: list[str]) -> None:
     names = {column.name for column in columns} | {"origin", "lag", *groups}
     faults = [fault for fault in table.faults if fault.column in names]
@@ -82,12 +72,12 @@ def _raise_faults(table: Table, columns: list[Column], groups: list[str]) -> Non
 
 def _within_diagonals(table: Table, name: str, groups: list[str]) -> np.ndarray:
     calendar = table.positions("calendar")
-    seen = pd.Series(calendar).where(table.frame[name].notna()).groupby(_codes(table, groups))
+    seen = pd.Series(calendar).where(table.frame[name].notna()).groupby(table.codes(groups))
     return ((seen.transform("min") <= calendar) & (calendar <= seen.transform("max"))).to_numpy()
 
 
 def _refuse_duplicates(table: Table, dims: list[str]) -> None:
-    codes = _codes(table, dims)
+    codes = table.codes(dims)
     repeated = pd.Series(codes).duplicated(keep=False).to_numpy()
     if not repeated.any():
         return
@@ -122,10 +112,10 @@ def _refuse_duplicates(table: Table, dims: list[str]) -> None:
 
 def _telling_apart(table: Table, dims: list[str], labels: list[str]) -> list[str]:
     """The labels less any that the others make needless, the most varied going first."""
-    distinct = _codes(table, dims + labels).max()
+    distinct = table.codes(dims + labels).max()
     for name in sorted(reversed(labels), key=lambda name: -table.frame[name].nunique()):
         others = [other for other in labels if other != name]
-        if others and _codes(table, dims + others).max() == distinct:
+        if others and table.codes(dims + others).max() == distinct:
             labels = others
     return labels
 
@@ -134,7 +124,7 @@ def _refuse_variation(table: Table, column: Column, optional_dims: tuple[str, ..
     key = [dim for dim in column.dims if dim in table.frame or dim not in optional_dims]
     values = table.frame[column.name].to_numpy()
     rows = np.flatnonzero(~np.isnan(values))
-    _, firsts, codes = np.unique(_codes(table, key)[rows], return_index=True, return_inverse=True)
+    _, firsts, codes = np.unique(table.codes(key)[rows], return_index=True, return_inverse=True)
     first = rows[firsts[codes]]
     if (differs := ~np.isclose(values[rows], values[first], rtol=1e-12, atol=0)).any():
         pair = first[differs][0], rows[differs][0]
@@ -151,7 +141,7 @@ class _Series:
 
     def __init__(self, table: Table, name: str, groups: list[str]) -> None:
         self.table, self.name, self.groups = table, name, groups
-        series = _codes(table, [*groups, "origin"])
+        series = table.codes([*groups, "origin"])
         values, lags = table.frame[name].to_numpy(), table.positions("lag")
         rows = np.lexsort((lags, series))
         self.rows = rows[~np.isnan(values[rows])]
@@ -203,5 +193,5 @@ class _Series:
             if len(found := np.flatnonzero(odd)):
                 cells = [f"{self.origin(i)} at lag {self.lags[i]}" for i in found[:3]]
                 more = [f"{len(found) - 3:,} more"] if len(found) > 3 else []
-                notes.append(f"{quoted(self.name)} {verb} for {listed(cells + more)}.")
+                notes.append(f"{quoted(self.name)} {verb} for {'; '.join(cells + more)}.")
         return notes

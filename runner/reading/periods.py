@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,6 @@ MONTH_NAMES = (
     *("January", "February", "March", "April", "May", "June", "July"),
     *("August", "September", "October", "November", "December"),
 )
-FISCAL_STYLE = "{year}/{next_yy:02}"
-PART_STYLES = {12: "", 6: "H{part}", 3: "Q{part}", 1: "-{month:02}"}
 
 _FULL_YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)"
 _YEAR = rf"(?:{_FULL_YEAR}|'?(?P<yy>\d\d))"
@@ -68,7 +66,11 @@ class Moments:
 
     @property
     def fiscal(self) -> bool:
-        return "{next" in self.style or "fy" in self.style.lower()
+        return is_fiscal(self.style)
+
+    def counting(self, months: int) -> "Moments":
+        """Numbered periods, which are read as years, with another length."""
+        return replace(self, month=self.month // 12 * months, length=months)
 
     @property
     def last_month(self) -> np.ndarray:
@@ -129,11 +131,25 @@ def month_end(month: int) -> str:
     return str(np.datetime64(int(month) + 1 - 1970 * 12, "M") - np.timedelta64(1, "D"))
 
 
+def is_fiscal(style: str) -> bool:
+    return "{next" in style or "fy" in style.lower()
+
+
+def part_style(months: int, fiscal: bool) -> str:
+    month = "M{month:02}" if fiscal else "-{month:02}"
+    return {12: "", 6: "H{part}", 3: "Q{part}", 1: month}[months]
+
+
+def usual_style(months: int, shift: int) -> str:
+    """How to label periods that the file gives only as dates."""
+    return ("{year}/{next_yy:02}" if shift else "{year}") + part_style(months, bool(shift))
+
+
 def period_label(month: int, length: int, style: str) -> str:
     year, within = divmod(int(month), 12)
     return style.format(
         year=year,
-        count=year,
+        count=int(month) // length,
         yy=year % 100,
         next_year=year + 1,
         next_yy=(year + 1) % 100,
@@ -165,13 +181,10 @@ def _periods(labels: Sequence[str], length: int, form: re.Pattern[str]) -> Momen
     if {0, 99 * 12} <= set(month) and month.max() < 100 * 12 and 50 * 12 not in month:
         century = np.where(month < 50 * 12, 2000, 1900) * 12
         return Moments(np.where(month < 0, -1, month + century), length=12, style="{yy:02}")
-    # A stray small number among years is a slip, not the start of a count.
-    years = month >= 1800 * 12
-    month = np.where(years, -1, month) if (month[month >= 0] < 1000 * 12).any() else month
-    return Moments(month, length=length, style=style, dated=False) if not years.any() else _NONE
-
-
-_NONE = Moments(np.array([-1]))
+    # A small number among years is a slip, not the start of a count.
+    if (years := month >= 1800 * 12).any():
+        return Moments(np.where(years & (month < 2200 * 12), month, -1), length=12, style="{year}")
+    return Moments(month, length=length, style=style, dated=False)
 
 
 def _first_month(match: re.Match[str], length: int) -> int:

@@ -12,9 +12,11 @@ import pandas as pd
 
 from ...dsl.diagnostics import RunoffError, did_you_mean
 from .axes import Axis, Days, Lags, Numbers, Periods, ordered_axis
+from .names import is_loss
 from .request import GRAINS, ReadOptions, Request
-from .wording import counted, listed, printable, quoted
+from .wording import Unreadable, amount, counted, listed, printable, quoted
 
+_TIME_DIMS = ("origin", "lag")
 _AXES = {kind.__name__: kind for kind in (Numbers, Lags, Days, Periods)}
 _GRAIN_NAMES = {months: name for name, months in GRAINS.items()} | {6: "half-year"}
 
@@ -46,6 +48,10 @@ class Table:
     headers: Mapping[str, str] = field(default_factory=dict)
     # The dimensions besides origin and lag that key the rows.
     groups: tuple[str, ...] = ()
+    # False where rows are plain observations, which their dimensions need not tell apart.
+    keyed: bool = True
+    # The labels that `--where` and `--by` have chosen, by column.
+    segment: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # The measures that the file or the user has called cumulative or incremental.
     declared: tuple[str, ...] = ()
     # Where each row is in the file. The index numbers the rows as first read, as faults do.
@@ -85,11 +91,20 @@ class Table:
             return np.arange(1, len(self.frame) + 1)
         if dim == "calendar" and self.is_triangle:
             return (self.positions("origin") - 1) * self.lags_per_origin + self.positions("lag")
-        if dim in ("origin", "lag") and dim in self.axes:
+        if dim in _TIME_DIMS and dim in self.axes:
             return self.frame[dim].to_numpy()
         axis = self.axis(dim)
         codes, labels = pd.factorize(self.frame[self.name(dim)])
         return np.array([axis.position(label) for label in labels], np.int64)[codes]
+
+    def codes(self, dims: Collection[str]) -> np.ndarray:
+        """A number from 0 for each row's combination of `dims`."""
+        codes = np.zeros(len(self.frame), np.int64)
+        for dim in dims:
+            ordered = dim == "calendar" or (dim in _TIME_DIMS and dim in self.axes)
+            values = self.positions(dim) if ordered else pd.factorize(self.frame[dim])[0]
+            codes = np.unique(codes * (values.max(initial=0) + 1) + values, return_inverse=True)[1]
+        return codes
 
     def name(self, column: str) -> str:
         """The table's name for a column, given that or the file's header."""
@@ -117,7 +132,7 @@ class Table:
         return f"{dim} {axis.label(position)}{age}"
 
     def error(self, problem: str, hint: str = "") -> RunoffError:
-        return refusal(self.source, problem, hint)
+        return RunoffError(f"{printable(self.source)}: {Unreadable(problem, hint)}")
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
@@ -171,7 +186,12 @@ class Table:
             for key, rows in labelled.groupby(keys if len(by) > 1 else keys[0]).indices.items()
         ]
         segments.sort(key=lambda segment: [_natural(label) for label in segment[0].values()])
-        return [(labels, self.take(np.asarray(rows)).recounted()) for labels, rows in segments]
+        tables = []
+        for labels, rows in segments:
+            segment = {**self.segment, **{name: (label,) for name, label in labels.items()}}
+            table = self.take(np.asarray(rows)).recounted()
+            tables.append((labels, replace(table, segment=segment)))
+        return tables
 
     def recounted(self) -> Self:
         """The same table with its first origin at position 1."""
@@ -200,8 +220,6 @@ class Table:
 
     def developing(self) -> list[str]:
         """The measures that are losses, or that change along the lags of an origin."""
-        from .names import is_loss
-
         if not self.is_triangle:
             return []
         losses = [name for name in self.measures if is_loss(name)]
@@ -213,7 +231,7 @@ class Table:
         return ", ".join(
             f"{dim}s by {_GRAIN_NAMES[axis.months]}"
             for dim, axis in self.axes.items()
-            if dim in ("origin", "lag") and isinstance(axis, Periods | Lags)
+            if dim in _TIME_DIMS and isinstance(axis, Periods | Lags)
         )
 
     def valuation(self) -> str | None:
@@ -230,9 +248,25 @@ class Table:
             values = values.sort_values("lag").groupby([*self.groups, "origin"]).last()
         return {name: float(values[name].sum()) for name in self.measures}
 
-    def summary(self) -> str:
-        from .wording import amount
+    def describe(self) -> dict[str, Any]:
+        """What was understood, as `runoff read --json` prints it."""
+        rows = self.frame[self.observed()]
+        counts = {dim: rows[dim].nunique() if dim in self.axes else None for dim in _TIME_DIMS}
+        return {
+            "cells": len(rows),
+            "origins": counts["origin"],
+            "lags": counts["lag"],
+            "latest": self.latest(),
+            "rows": len(self.frame),
+            "segments": int(self.codes(self.groups).max(initial=0)) + 1,
+            "layout": self.layout,
+            "grain": self.grain() or None,
+            "valuation": self.valuation(),
+            "columns": dict(self.headers),
+            "notes": list(self.notes),
+        }
 
+    def summary(self) -> str:
         rows = self.frame[self.observed()]
         size = counted(len(rows), "cell" if self.is_triangle else "row")
         parts = [f"{self.layout}, {size}"]
@@ -277,7 +311,8 @@ class Table:
                 for dim, axis in self.axes.items()
             },
             "headers": dict(self.headers),
-            **{name: getattr(self, name) for name in ("source", "layout")},
+            **{name: getattr(self, name) for name in ("source", "layout", "keyed")},
+            "segment": dict(self.segment),
             **{name: getattr(self, name) for name in ("notes", "groups", "declared")},
         }
         (folder / "table.json").write_text(json.dumps(about, indent=1), encoding="utf-8")
@@ -304,10 +339,6 @@ class Table:
         if len(dims := {*self.axes} or {*self.groups}) == 1:
             return dims.pop()
         raise self.error("`--as-of` needs a column of origins, or one dimension of time")
-
-
-def refusal(source: str, problem: str, hint: str = "") -> RunoffError:
-    return RunoffError(f"{printable(source)}: {problem}" + (f"\nhint: {hint}" if hint else ""))
 
 
 def _natural(label: str) -> list[tuple[int, str]]:

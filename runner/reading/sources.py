@@ -1,0 +1,228 @@
+"""Step 1: a file or an object, as sheets of raw cells."""
+
+import csv
+import io
+import os
+import zipfile
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .cells import text
+from .names import is_loss, is_origin
+from .wording import Unreadable, listed, quoted
+
+MAX_BYTES = 250_000_000
+MAX_CELLS = 50_000_000
+MAX_COLUMNS = 2_000
+_SMALLER = "keep only the columns and segments you need, or sum transactions by month first"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`cells` is indexed by line or row number, and its columns count from 0."""
+
+    cells: pd.DataFrame
+    name: str = ""
+    # Set where the source keeps its header apart from its cells.
+    header: list[str] | None = None
+    titles: list[str] = field(default_factory=list)
+    separator: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def source_name(source: Any) -> str:
+    return Path(source).name if isinstance(source, str | os.PathLike) else "the table"
+
+
+def load(source: Any, sheets: tuple[str, ...] = ()) -> list[Sheet]:
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return [_frame(pd.DataFrame(source))]
+    if hasattr(source, "is_cumulative") and hasattr(source, "valuation_date"):
+        return [_chainladder(source)]
+    if not isinstance(source, str | os.PathLike):
+        raise Unreadable(
+            f"data must be a path, a DataFrame or a chainladder Triangle, "
+            f"not {type(source).__name__}"
+        )
+    raw = _bytes(Path(source).expanduser())
+    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _workbook(raw, sheets)
+    if sheets:
+        raise Unreadable("`--sheet` is for spreadsheets, and this file is not one")
+    return [_parquet(raw) if raw.startswith(b"PAR1") else _delimited(raw)]
+
+
+def _bytes(path: Path) -> bytes:
+    try:
+        _limit(path.stat().st_size, MAX_BYTES, "bytes")
+        with path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Unreadable(f"cannot open {path}: {error.strerror}") from None
+    _limit(len(raw), MAX_BYTES, "bytes")
+    return raw
+
+
+def _limit(size: int, most: int, what: str) -> None:
+    if size > most:
+        raise Unreadable(f"too large: it has {size:,} {what}, and the limit is {most:,}", _SMALLER)
+
+
+def _delimited(raw: bytes) -> Sheet:
+    from charset_normalizer import from_bytes
+
+    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    content = "" if decoded is None else str(decoded).removeprefix("\ufeff")
+    if decoded is None or "\0" in content:
+        raise Unreadable(
+            "this is not a table that runoff reads", "save it as CSV, TSV, xlsx, ods or Parquet"
+        )
+    if not content.strip():
+        raise Unreadable("the file is empty")
+    try:
+        separator, width = _separator(content[:1_000_000])
+        _limit(width, MAX_COLUMNS, "columns")
+        _limit(width * max(content.count("\n"), content.count("\r")), MAX_CELLS, "cells")
+        cells = pd.read_csv(
+            io.BytesIO(content.encode()),
+            sep=separator,
+            names=range(width),
+            dtype="str",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise Unreadable(
+            f"the rows do not line up ({str(error).split('error: ')[-1].strip()})",
+            "look for an unclosed quote, or a separator inside a value that has no quotes",
+        ) from None
+    cells.index += 1
+    return Sheet(cells, separator=separator)
+
+
+def _separator(head: str) -> tuple[str, int]:
+    """The separator, and the most cells in a row. Commas come last, as numbers hold them too."""
+    widths = {}
+    for separator in "\t;|,":
+        rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
+        widths[separator] = np.array([len(row) for row in islice(rows, 2000)])
+    split = {separator: (found > 1).sum() for separator, found in widths.items()}
+    chosen = next((s for s in split if 2 * split[s] > max(split.values())), ",")
+    return chosen, int(widths[chosen].max())
+
+
+def _workbook(raw: bytes, chosen: tuple[str, ...]) -> list[Sheet]:
+    import python_calamine as calamine
+
+    try:
+        if raw.startswith(b"PK"):
+            parts = zipfile.ZipFile(io.BytesIO(raw)).infolist()
+            _limit(sum(part.file_size for part in parts), MAX_BYTES, "bytes once unpacked")
+        book = calamine.load_workbook(io.BytesIO(raw))
+        visible = {
+            sheet.name: sheet.visible == calamine.SheetVisibleEnum.Visible
+            for sheet in book.sheets_metadata
+            if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+        }
+        by_folded = {name.strip().casefold(): name for name in visible}
+        if unknown := [name for name in chosen if name.strip().casefold() not in by_folded]:
+            raise Unreadable(
+                f"there is no sheet {quoted(unknown[0])} among {listed(map(quoted, visible))}"
+            )
+        names = [by_folded[name.strip().casefold()] for name in chosen]
+        hidden = [] if names else [quoted(name) for name in visible if not visible[name]]
+        notes = (f"Left out hidden sheets: {listed(hidden)}.",) if hidden else ()
+        return [
+            Sheet(_sheet_cells(book, name), name, notes=notes)
+            for name in names or filter(visible.get, visible)
+        ]
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise Unreadable(
+            f"cannot open it as a spreadsheet ({error})",
+            "save it again as xlsx or CSV, without a password",
+        ) from None
+
+
+def _sheet_cells(book: Any, name: str) -> pd.DataFrame:
+    import python_calamine as calamine
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    _limit(sheet.total_width, MAX_COLUMNS, "columns")
+    _limit(sheet.total_height * sheet.total_width, MAX_CELLS, "cells")
+    rows = [
+        [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
+        for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    ]
+    # A label merged down several rows belongs to each of them.
+    for (top, left), (bottom, right) in merged:
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
+
+
+def _parquet(raw: bytes) -> Sheet:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(pa.BufferReader(raw))
+        _limit(file.metadata.num_rows * file.metadata.num_columns, MAX_CELLS, "cells")
+        return _frame(file.read().to_pandas())
+    except (pa.ArrowException, OSError) as error:
+        raise Unreadable(f"cannot open it as Parquet ({error})") from None
+
+
+def _frame(frame: pd.DataFrame) -> Sheet:
+    header = [text(name) for name in frame.columns]
+    titles = [text(name) for name in frame.columns.names if name]
+    cells = frame.set_axis(range(len(header)), axis=1).reset_index(drop=True)
+    names = [text(name) for name in frame.index.names]
+    # An index without a name is the origins of a wide triangle, or else mere row numbers.
+    wide = sum(name[-1:].isdigit() for name in header) > 1 and not any(map(is_origin, header))
+    counting = isinstance(frame.index, pd.RangeIndex) and frame.index.start == 0
+    if (any(names) and not set(names) <= set(header)) or (wide and not counting):
+        index = frame.index.to_frame(index=False, allow_duplicates=True)
+        cells, header = pd.concat([index, cells], axis=1, ignore_index=True), names + header
+    cells = cells.astype({c: object for c, kind in cells.dtypes.items() if kind == "category"})
+    cells.index += 1
+    return Sheet(cells, header=header, titles=titles)
+
+
+def _chainladder(triangle: Any) -> Sheet:
+    """A `chainladder.Triangle` in long form."""
+    values = np.array(triangle.set_backend("numpy").values, float)
+    segments, _, origins, lags = values.shape
+    valuations = triangle.valuation.to_numpy().reshape(lags, origins).T
+    starts = triangle.origin.to_timestamp().to_numpy()[:, None]
+    past = (starts <= valuations) & (valuations <= triangle.valuation_date.to_datetime64())
+    if triangle.is_ultimate:
+        raise Unreadable("this triangle holds projected ultimates", "pass the observed one")
+    keys = pd.DataFrame({"origin": np.broadcast_to(starts, past.shape)[past]})
+    keys["valuation"] = valuations[past]
+    frame = triangle.index.merge(keys, how="cross").drop(columns="Total", errors="ignore")
+    basis = "incremental " if triangle.is_cumulative is False else ""
+    for index, name in enumerate(map(str, triangle.columns)):
+        cells = values[:, index]
+        if is_loss(name):
+            # It stores a zero as missing. Cells before a segment's first diagonal stay missing.
+            dates = np.where(np.isnan(cells), valuations.max(), valuations)
+            kept = valuations >= dates.min(axis=(1, 2), keepdims=True)
+            leading = np.isnan(cells).cumprod(axis=2).astype(bool)
+            cells = np.where(np.isnan(cells) & (bool(basis) | (leading & kept)), 0, cells)
+        frame[basis + name if is_loss(name) else name] = cells[:, past].reshape(
+            segments * len(keys)
+        )
+    sheet = _frame(frame)
+    note = "chainladder stores zero as missing, so empty increments and opening cells are zeros."
+    return Sheet(sheet.cells, header=sheet.header, notes=(note,))
