@@ -59,6 +59,8 @@ def log_density(problem: Problem, points: Arrays, progress: Progress) -> np.ndar
     """Up to a constant and without the bounds' Jacobian; minus infinity where Stan refuses."""
     count = len(next(iter(points.values())))
     free = _unconstrained(problem, _joined(problem, points, count))
+    if not free.size:
+        return np.zeros(count)  # With no cells the density is a constant, which CmdStan refuses.
     found: list[float] = []
     with _session(problem, progress) as session:
         while len(found) < count:
@@ -136,9 +138,17 @@ class _Session:
         for chain in range(chains):
             lines = (self.folder / f"{name}-{chain}.csv").read_bytes().splitlines()
             header, *rows = (line for line in lines if not line.startswith(b"#"))
+            self._check_order(header.decode())
             empty = np.empty((0, header.count(b",") + 1))
             tables.append(np.loadtxt(rows[-last:], delimiter=",", ndmin=2) if rows else empty)
         return np.stack(tables)
+
+    def _check_order(self, header: str) -> None:
+        """Cells pass to and from Stan by position, and every file ends in one column for each."""
+        names = [each.name for each in self.problem.unknowns for _ in each.lower]
+        columns = [column.partition(".")[0] for column in header.split(",")]
+        if columns[len(columns) - len(names) :] not in (names, [f"g_{name}" for name in names]):
+            raise ValueError("the Stan program's parameters are not the unknowns, in their order")
 
 
 @contextmanager
@@ -160,7 +170,9 @@ def _explained(error: ProgramError, failure: str) -> str:
             f"{failure}: at its starting values, {cause}\n"
             "hint: check that the priors and their bounds allow the data"
         )
-    return f"{failure}: {complaints[-1]}" if complaints else str(error)
+    if complaints:
+        return f"{failure}: {complaints[-1]}"
+    return re.sub(r"\n +(\w+|\w+ = .*)(?=\n)", "", str(error))  # without its list of settings
 
 
 def _bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray]:

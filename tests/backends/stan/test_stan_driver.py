@@ -137,6 +137,25 @@ def test_failures_are_explained():
         driver.log_density(wrong, points(), quiet)
 
 
+def test_a_problem_with_no_cells_has_a_constant_density():
+    empty = replace(problem(), unknowns=problem().unknowns[1:2])
+    assert driver.log_density(empty, points(2), quiet).tolist() == [0, 0]
+
+
+def test_an_unforeseen_failure_gives_stans_reason_without_its_settings():
+    short = replace(problem(), unknowns=problem().unknowns[:1])
+    with pytest.raises(RunoffError, match=r"evaluate the model:\n  Incorrect number"):
+        driver.log_density(short, points(), quiet)
+
+
+def test_unknowns_out_of_order_are_not_mislabelled():
+    backwards = replace(problem(), unknowns=problem().unknowns[::-1])
+    with pytest.raises(ValueError, match="in their order"):
+        driver.sample(backwards, Settings(seed=1), points(), quiet)
+    with pytest.raises(ValueError, match="in their order"):
+        driver.log_density(backwards, points(), quiet)
+
+
 def test_comments_and_layout_do_not_cost_a_compile():
     cmdstan = toolchain.find_cmdstan(quiet)
     program = toolchain.compiled(cmdstan, CODE, quiet)
