@@ -24,7 +24,7 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
         value, gradient = density(position)
         if not (np.isfinite(value) and np.isfinite(gradient).all()):
             raise RunoffError(
-                "sampling cannot start: the model finds the data impossible at the starting values\n"
+                "sampling cannot start: the data are impossible at the starting values\n"
                 "hint: check that each distribution allows the values that it is given, "
                 "and that its scale is above zero"
             )

@@ -4,9 +4,9 @@ Each is handed a table with one row, an address and a length, for each array: th
 the upper bounds, the unknowns, scratch space, and then each input of the density's graph.
 """
 
-# pyright: reportCallIssue=false, reportArgumentType=false
+# pyright: reportCallIssue=false
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numba
@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.core.compiler import CompileResult
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
-from pytensor.graph import FunctionGraph
+from pytensor.graph.fg import FunctionGraph
 from pytensor.link.numba.dispatch.basic import get_numba_type, numba_funcify
 
 from .graph import Graphs
@@ -63,11 +63,11 @@ def _compile(function: Any) -> CompileResult:
     return function.overloads[arguments]
 
 
-def _input_reader(graph: FunctionGraph) -> Callable[[Any], Any]:
+def _input_reader(graph: FunctionGraph) -> Any:
     return _reader([get_numba_type(variable.type, "C") for variable in graph.inputs], first_row=4)
 
 
-def _reader(array_types: Sequence[types.Array], first_row: int) -> Callable[[Any], Any]:
+def _reader(array_types: Sequence[types.Array], first_row: int) -> Any:
     """A function from the table to a tuple of scalars and vectors, which borrow their memory."""
     result = types.Tuple(array_types)
 

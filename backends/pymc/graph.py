@@ -1,16 +1,19 @@
 """Generated PyMC code as PyTensor graphs whose sizes and data are all inputs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pytensor.tensor as pt
-from pymc.model.transform.conditioning import remove_value_transforms
 from pymc.pytensorf import rewrite_pregrad
 from pytensor.compile.aliasing import add_supervisor_to_fgraph
 from pytensor.compile.io import In
 from pytensor.compile.mode import get_mode
 from pytensor.compile.sharedvalue import SharedVariable
-from pytensor.graph import FunctionGraph, Variable, clone_replace, graph_inputs, graph_replace
+from pytensor.gradient import grad
+from pytensor.graph.fg import FunctionGraph
+from pytensor.graph.replace import clone_replace, graph_replace
 from pytensor.graph.rewriting.basic import out2in
+from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.rewriting import elemwise
 
 from ..problem import Problem
@@ -32,7 +35,7 @@ class Graphs:
     data_types: dict[str, str]
     """The data that the graphs read, in order."""
     prepare: FunctionGraph
-    """From the data to one vector: the count of some constants, their lengths, then their values."""
+    """From the data to one vector: a count of constants, their lengths, then their values."""
     density: FunctionGraph
     """From the data, the unknowns and those constants to the log density and its gradient."""
 
@@ -40,20 +43,21 @@ class Graphs:
 def build_graphs(problem: Problem) -> Graphs:
     module = {}
     exec(compile(problem.code, "<generated PyMC code>", "exec"), module)
+    model = module["build_model"](problem.data)
     # The bounds are applied outside the graph, from the same figures that Stan is given.
-    model = remove_value_transforms(module["build_model"](problem.data))
+    model.rvs_to_transforms.update(dict.fromkeys(model.free_RVs))
     unknowns = [model.rvs_to_values[model[unknown.name]] for unknown in problem.unknowns]
-    density = model.logp()
+    density: Any = model.logp()
 
     keys = {length: f"n_{dim.removesuffix('_cell')}" for dim, length in model.dim_lengths.items()}
-    data = {
+    data: dict[Any, Any] = {
         shared: shared.type(keys.get(shared, shared.name))
         for shared in graph_inputs([density])
         if isinstance(shared, SharedVariable)
     }
-    density = rewrite_pregrad(graph_replace(density, data))
-    slopes = pt.grad(density, unknowns, disconnected_inputs="ignore")
-    outputs = [density, _joined(slopes)]
+    stabilised: Any = rewrite_pregrad(graph_replace(density, data))
+    slopes: Any = grad(stabilised, unknowns, disconnected_inputs="ignore")
+    outputs = [stabilised, _joined(slopes)]
 
     constants = {
         value: value.type() for value in costly_constants(outputs, unknowns, data.values())
@@ -69,11 +73,11 @@ def build_graphs(problem: Problem) -> Graphs:
     )
 
 
-def _joined(parts: list[Variable]) -> Variable:
+def _joined(parts: list[Any]) -> Any:
     return pt.concatenate([pt.atleast_1d(part).astype("float64") for part in parts])
 
 
-def _optimised(inputs: list[Variable], outputs: list[Variable]) -> FunctionGraph:
+def _optimised(inputs: list[Any], outputs: list[Any]) -> FunctionGraph:
     graph = FunctionGraph(inputs, outputs)
     add_supervisor_to_fgraph(graph, list(map(In, graph.inputs)), accept_inplace=True)
     _MODE.optimizer.rewrite(graph)

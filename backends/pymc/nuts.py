@@ -53,15 +53,22 @@ def run_chains(
 def _options(settings: Settings, seed: int) -> Any:
     kinds = extension_module("nutpie._lib").PyNutsSettings
     options = kinds.LowRank(seed) if settings.metric == "correlated" else kinds.Diag(seed)
-    options.update(
-        {
-            "num_chains": 1,
-            "num_tune": settings.warmup,
-            "num_draws": settings.draws,
-            "target_accept": settings.target_accept,
-            "maxdepth": settings.max_depth,
-        }
+    values = options.as_dict()["settings"]
+    values.update(
+        num_chains=1,
+        num_tune=settings.warmup,
+        num_draws=settings.draws,
+        maxdepth=settings.max_depth,
     )
+    adaptation = values["adapt_options"]
+    adaptation["step_size_settings"]["target_accept"] = settings.target_accept
+    if settings.metric == "correlated":
+        # nutpie's schedule is meant for 800 warm-up draws. A shorter one needs a larger share to
+        # settle the step size, and gains nothing from so many costly updates of the metric.
+        adaptation.update(
+            step_size_window=0.25, mass_matrix_switch_freq=50, mass_matrix_update_freq=50
+        )
+    options.update_settings(values)
     return options
 
 
@@ -102,8 +109,9 @@ def _finish(sampler: Any, settings: Settings) -> dict[str, np.ndarray]:
         # A panic in Rust is no `Exception`, and its class cannot be imported.
         if not isinstance(error, RuntimeError) and type(error).__name__ != "PanicException":
             raise
+        cause = str(error).partition("\n")[0]
         raise RunoffError(
-            f"the sampler stopped: {str(error).partition(chr(10))[0]}\n"
+            f"the sampler stopped: {cause}\n"
             "hint: check that the priors suit the scale of the data, or try `--backend stan`"
         ) from error
     chain = {ours: stats[theirs].to_numpy()[settings.warmup :] for ours, theirs in _STATS.items()}

@@ -1,9 +1,10 @@
 """Takes logarithms, powers and special functions, which cost the most, as seldom as can be."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from pytensor.graph import FunctionGraph
 from pytensor.graph.basic import Apply, Variable
+from pytensor.graph.fg import FunctionGraph
 from pytensor.graph.rewriting.basic import node_rewriter
 from pytensor.graph.traversal import ancestors, toposort
 from pytensor.scalar import basic as scalar
@@ -16,7 +17,7 @@ _COSTLY = (scalar.Pow, scalar.Exp, scalar.Expm1, scalar.Log, scalar.Log1p, scala
 
 def costly_constants(
     outputs: Sequence[Variable], unknowns: Iterable[Variable], data: Iterable[Variable]
-) -> list[Variable]:
+) -> list[Any]:
     """The outermost costly scalars and vectors that depend on the data alone."""
     varying, given, constants = set(unknowns), set(data), []
     for node in toposort(outputs):
@@ -48,7 +49,7 @@ def _is_costly(node: Apply) -> bool:
     return isinstance(operation, _COSTLY) or type(operation).__module__ == special.__name__
 
 
-def _as_gather(variable: Variable) -> tuple[Variable, Variable] | None:
+def _as_gather(variable: Variable) -> tuple[Any, Any] | None:
     """Cells and an index, where `variable` is a function of one gathered vector and scalars."""
     node = variable.owner
     if node is None or variable.type.ndim != 1 or len(node.outputs) != 1:

@@ -257,3 +257,8 @@ def test_a_second_process_is_silent_and_imports_no_compiler():
         capture_output=True,
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_a_panic_in_the_sampler_is_explained():
+    with pytest.raises(RunoffError, match="the sampler stopped"):
+        sample(normal_mean(), warmup=0)
