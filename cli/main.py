@@ -11,6 +11,7 @@ from ..dsl.diagnostics import RunoffError
 COMMANDS: list[str] = [
     "read",
     "fmt",
+    "lsp",
 ]
 
 

@@ -33,6 +33,7 @@ _EXAMPLES = {
     "exclude": "exclude paid where label(calendar) == 2020",
     "block": "block random_walk(start, sd) {",
     "horizon": "horizon 30",
+    "learned": "learned 1997",
     "models": "models link_ratio, changing_settlement",
     "method": "method stacking",
     "holdout": "holdout 3",

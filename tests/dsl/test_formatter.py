@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -121,3 +122,9 @@ def test_long_lines_wrap_at_100():
         terms = " + ".join(f"effect_{n} * log(exposure_{n})" for n in range(count))
         text = f"x ~ normal({terms}, sd) where lag > 1\ny = exp({terms}) / ({terms})"
         assert max(map(len, formatted(text).splitlines())) <= 100
+
+
+def test_the_manuals_example():
+    page = (Path(__file__).parents[2] / "docs" / "editing.md").read_text(encoding="utf-8")
+    before, after = re.findall(r"```runoff\n(.*?)```", page, re.DOTALL)
+    assert formatted(before) == after

@@ -1,0 +1,1 @@
+"""The language server: `server` speaks the protocol, and the rest answer questions about a spec."""

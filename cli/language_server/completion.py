@@ -1,0 +1,62 @@
+"""What may be typed at a place in a spec."""
+
+from collections.abc import Iterable
+
+from lsprotocol.types import CompletionItem
+from lsprotocol.types import CompletionItemKind as Kind
+
+from ...dsl.distributions import FAMILIES
+from ...dsl.formatter import show
+from ...dsl.library import header
+from ...dsl.scanner import CLAUSE_WORDS, STATEMENT_WORDS
+from .cursor import Cursor
+from .document import Document
+from .glossary import DIMENSIONS, DISTRIBUTIONS, FUNCTIONS, METHODS, signature
+
+
+def completions(document: Document, cursor: Cursor) -> list[CompletionItem]:
+    if cursor.in_prose:
+        return []
+    if cursor.wants_model:
+        headers = {name: header(file) for name, file in document.neighbours().items()}
+        models = {name: " ".join(top.comments[:1]) for name, top in headers.items() if top}
+        return _items(Kind.Module, models)
+    if cursor.opening == "method" and len(cursor.leading) == 1:
+        return _items(Kind.EnumMember, dict.fromkeys(METHODS, ""))
+    if cursor.previous == "~":
+        blocks = {block.name.name: signature(block) for block in document.blocks()}
+        return _items(Kind.Class, DISTRIBUTIONS | blocks)
+    if cursor.follows_value:
+        return _keywords(_words_after_value(cursor))
+    dims = _items(Kind.EnumMember, dict.fromkeys(document.dims, "a dimension") | DIMENSIONS)
+    if cursor.bracket == "[":
+        return dims
+    defined = document.variables(cursor)
+    names = _items(Kind.Variable, {name: show(found[0][1]) for name, found in defined.items()})
+    functions = _items(Kind.Function, FUNCTIONS)
+    if not cursor.leading:
+        return [*_keywords(STATEMENT_WORDS), *names, *functions]
+    if cursor.callee == "mixture":
+        functions += _items(Kind.Class, DISTRIBUTIONS)
+    return [*_named_arguments(cursor), *names, *dims, *functions, *_keywords(["if", "not"])]
+
+
+def _words_after_value(cursor: Cursor) -> list[str]:
+    only = {"model": ["extends"], "develop": ["using"], "forecast": ["ahead"]}
+    clauses = [] if cursor.bracket else CLAUSE_WORDS
+    return only.get(cursor.opening, [*clauses, "and", "or", "then", "else"])
+
+
+def _named_arguments(cursor: Cursor) -> list[CompletionItem]:
+    family = FAMILIES.get(cursor.callee)
+    if not family or cursor.previous not in ("(", ","):
+        return []
+    return _items(Kind.Property, {f"{name} = ": "" for form in family.named for name in form})
+
+
+def _keywords(words: Iterable[str]) -> list[CompletionItem]:
+    return _items(Kind.Keyword, dict.fromkeys(words, ""))
+
+
+def _items(kind: Kind, details: dict[str, str]) -> list[CompletionItem]:
+    return [CompletionItem(label, kind=kind, detail=detail) for label, detail in details.items()]
