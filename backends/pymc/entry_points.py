@@ -67,7 +67,7 @@ def _input_reader(graph: FunctionGraph) -> Any:
     return _reader([get_numba_type(variable.type, "C") for variable in graph.inputs], first_row=4)
 
 
-def _reader(array_types: Sequence[types.Array], first_row: int) -> Any:
+def _reader(array_types: Sequence[Any], first_row: int) -> Any:
     """A function from the table to a tuple of scalars and vectors, which borrow their memory."""
     result = types.Tuple(array_types)
 

@@ -81,7 +81,10 @@ def assemble(functions: Mapping[str, CompileResult]) -> tuple[bytes, list[str]]:
             symbol.linkage = "internal"
 
     machine = host_machine()
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    # Unrolling lengthens the compile, and gains nothing on loops as short as a triangle's.
+    tuning.loop_unrolling = tuning.loop_interleaving = False
+    builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)
     symbols = [*module.functions, *module.global_variables]
     needed = [s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")]

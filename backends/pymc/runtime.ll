@@ -87,19 +87,27 @@ count:
   %unused = icmp eq i64 %new, 0
   br i1 %unused, label %release, label %done
 release:
-  %fields = load %MemInfo, ptr %info
-  %destructor = extractvalue %MemInfo %fields, 1
+  %slot = getelementptr %MemInfo, ptr %info, i64 0, i32 1
+  %destructor = load ptr, ptr %slot
   %plain = icmp eq ptr %destructor, null
   br i1 %plain, label %free, label %destroy
 destroy:
-  %argument = extractvalue %MemInfo %fields, 2
-  %data = extractvalue %MemInfo %fields, 3
-  %size = extractvalue %MemInfo %fields, 4
-  call void %destructor(ptr %data, i64 %size, ptr %argument)
+  call void @destroy(ptr %info)
   br label %free
 free:
   call void @free(ptr %info)
   br label %done
 done:
+  ret void
+}
+
+; For the rare memory that numba's own routines allocated, such as a list's.
+define void @destroy(ptr %info) cold noinline {
+  %fields = load %MemInfo, ptr %info
+  %destructor = extractvalue %MemInfo %fields, 1
+  %argument = extractvalue %MemInfo %fields, 2
+  %data = extractvalue %MemInfo %fields, 3
+  %size = extractvalue %MemInfo %fields, 4
+  call void %destructor(ptr %data, i64 %size, ptr %argument)
   ret void
 }
