@@ -1,0 +1,141 @@
+"""Replaces each use of a block with the block's own statements."""
+
+import math
+from dataclasses import replace
+
+from .. import syntax
+from ..diagnostics import mistake
+from ..distributions import FAMILIES, STRUCTURED
+from ..library import Finder
+from ..naming import fresh
+from .outline import Outline, Rule
+from .trees import names, require_arguments, substitute
+
+MAX_DEPTH = 8
+MAX_USES = 200
+MAX_NAMES = 300
+"""In a block's arguments, which nested blocks could otherwise double at each level."""
+
+
+def expand_blocks(found: Outline, finder: Finder) -> None:
+    uses = 0
+    for depth in range(MAX_DEPTH + 1):
+        expanded: dict[str, list[Rule]] = {}
+        before = uses
+        for name, rules in found.rules.items():
+            own: list[Rule] = []
+            for rule in rules:
+                if (block := _block_used(rule, finder)) is None:
+                    own.append(rule)
+                    continue
+                uses += 1
+                if depth == MAX_DEPTH or uses > MAX_USES:
+                    title = f"blocks nest over {MAX_DEPTH} deep, or are used over {MAX_USES} times"
+                    raise mistake(rule.statement.span, title, "a block cannot use itself")
+                with found.collecting():
+                    if name in found.columns:
+                        hint = "give the block to a parameter, and observe around that"
+                        raise mistake(rule.statement.span, "a block cannot be observed", hint)
+                    body = _instance(block, name, rule, {*found.rules, *expanded})
+                    own += body.pop(name)
+                    expanded |= body
+            expanded[name] = own
+        found.rules = expanded
+        if uses == before:
+            return
+
+
+def _block_used(rule: Rule, finder: Finder) -> syntax.Block | None:
+    relation = rule.relation
+    if relation is None or not rule.is_random or not isinstance(relation.right, syntax.Call):
+        return None
+    function = relation.right.function
+    built_in = function.name in FAMILIES or function.name in STRUCTURED
+    return finder.block(function.name, function.span.source, built_in)
+
+
+def _instance(block: syntax.Block, name: str, use: Rule, taken: set[str]) -> dict[str, list[Rule]]:
+    relation = use.relation
+    assert relation is not None and isinstance(relation.right, syntax.Call)
+    if not use.brackets:
+        hint = f"write `{name}[origin] ~ {block.name.name}(...)`"
+        raise mistake(relation.left.span, "a block needs a dimension to run along", hint)
+    if relation.bounds or relation.weight:
+        raise mistake(relation.span, "a block takes no `in` or `weight`", "put it inside the block")
+    arguments = require_arguments(relation.right, [each.name for each in block.parameters])
+    if len(list(names(relation.right))) > MAX_NAMES:
+        raise mistake(relation.span, "these arguments are too long", "give their parts names")
+    defined = {_defined(statement, arguments): statement for statement in block.body}
+    if "self" not in defined:
+        raise mistake(block.name.span, "this block never defines `self`", "add `self = ...`")
+    renamed = {"self": name} | {
+        local: fresh(f"{name}.{local}", taken) for local in defined if local != "self"
+    }
+    rules: dict[str, list[Rule]] = {}
+    for index, statement in enumerate(block.body):
+        local = _defined(statement, arguments)
+        body: syntax.Relation = _localised(statement, renamed, arguments, use.brackets)
+        brackets = body.left.dims if isinstance(body.left, syntax.Indexed) else None
+        if local == "self":
+            body, brackets = replace(body, guard=_both(relation.guard, body.guard)), use.brackets
+        comments, written = (use.comments, use.written or relation) if index == 0 else ((), None)
+        judged = local == "self" and use.judged
+        rule = Rule(body, brackets, comments + statement.comments, True, judged, written)
+        rules.setdefault(renamed[local], []).append(rule)
+    return rules
+
+
+def _defined(statement: syntax.Relation, arguments: dict[str, syntax.Expression]) -> str:
+    left = statement.left
+    if not isinstance(left, syntax.Name | syntax.Indexed):
+        raise mistake(left.span, "a block cannot hold an observation", "put one name on the left")
+    if (name := next(names(left)).name) in arguments:
+        raise mistake(left.span, f"`{name}` is an argument of this block", "choose another name")
+    return name
+
+
+def _localised(
+    statement: syntax.Relation,
+    renamed: dict[str, str],
+    arguments: dict[str, syntax.Expression],
+    dims: tuple[syntax.Name, ...],
+) -> syntax.Relation:
+    def dimension(each: syntax.Expression) -> syntax.Expression:
+        return dims[-1] if _is_self(each) else substitute(each, change)
+
+    def change(node: syntax.Node) -> syntax.Node | None:
+        match node:
+            case syntax.Name(name) if name in renamed:
+                return replace(node, name=renamed[name])
+            case syntax.Name(name) if name in arguments:
+                return arguments[name]
+            case syntax.Name("pi"):
+                return syntax.Number(math.pi, "pi", span=node.span)
+            case syntax.Indexed(name, written):
+                spread = [each for dim in written for each in (dims if _is_self(dim) else [dim])]
+                return replace(node, name=substitute(name, change), dims=tuple(spread))
+            case syntax.Call(syntax.Name("position" | "last" | "label" | "years"), given):
+                own = tuple(replace(each, value=dimension(each.value)) for each in given)
+                return replace(node, arguments=own)
+            case syntax.Call(syntax.Name("prev" | "sum_to" | "sum_from"), (x, *rest)):
+                if not rest or rest[0].keyword:
+                    rest.insert(0, syntax.Argument(dims[-1], span=node.span))
+                along = replace(rest[0], value=dimension(rest[0].value))
+                others = substitute(tuple(rest[1:]), change)
+                return replace(node, arguments=(substitute(x, change), along, *others))
+            case syntax.Call(syntax.Name("sum" | "mean"), (x, *rest)):
+                over = (replace(each, value=dimension(each.value)) for each in rest)
+                return replace(node, arguments=(substitute(x, change), *over))
+        return None
+
+    return substitute(statement, change)
+
+
+def _is_self(node: syntax.Node) -> bool:
+    return isinstance(node, syntax.Name) and node.name == "self"
+
+
+def _both(
+    outer: syntax.Expression | None, inner: syntax.Expression | None
+) -> syntax.Expression | None:
+    return syntax.Binary("and", outer, inner, span=outer.span) if outer and inner else outer or inner

@@ -1,0 +1,229 @@
+"""Sorts a model's statements by the name that each defines, following `extends`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from .. import syntax
+from ..diagnostics import Diagnostic, Span, SpecError, did_you_mean, mistake
+from ..ir import reachable
+from ..library import Finder, header, shipped
+from .trees import names
+
+MAX_ANCESTORS = 20
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One statement about one name."""
+
+    statement: syntax.Relation | syntax.Declared
+    brackets: tuple[syntax.Name, ...] | None
+    comments: tuple[str, ...]
+    inherited: bool
+    judged: bool = False
+    written: syntax.Relation | None = None
+    """The use of a block that this came from, on the first of its rules."""
+
+    @property
+    def relation(self) -> syntax.Relation | None:
+        return self.statement if isinstance(self.statement, syntax.Relation) else None
+
+    @property
+    def is_random(self) -> bool:
+        return self.relation is not None and self.relation.operator == "~"
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.relation is not None and self.relation.guard is not None
+
+    @property
+    def mentions(self) -> list[syntax.Name]:
+        each = self.statement
+        if isinstance(each, syntax.Declared):
+            return list(names(each.value))
+        left = () if isinstance(each.left, syntax.Name | syntax.Indexed) else each.left
+        return list(names((left, each.right, each.bounds, each.guard, each.weight)))
+
+
+@dataclass(frozen=True)
+class Column:
+    declared: syntax.Declared
+    known: bool
+    inherited: bool
+    comments: tuple[str, ...]
+
+
+@dataclass
+class Outline:
+    columns: dict[str, Column] = field(default_factory=dict)
+    rules: dict[str, list[Rule]] = field(default_factory=dict)
+    exclusions: list[syntax.Exclude] = field(default_factory=list)
+    horizon: syntax.Horizon | None = None
+    learned: str | None = None
+    faults: list[Diagnostic] = field(default_factory=list)
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Note a mistake and carry on, so that one run reports them all."""
+        try:
+            yield
+        except SpecError as error:
+            self.faults += error.diagnostics
+
+    def mention_graph(self) -> dict[str, list[str]]:
+        return {
+            name: [each.name for rule in rules for each in rule.mentions]
+            for name, rules in self.rules.items()
+        }
+
+    def directives(self) -> list[syntax.Name]:
+        """The names that `exclude` and `horizon` use."""
+        return list(names((tuple(self.exclusions), self.horizon)))
+
+
+def outline(file: syntax.File, finder: Finder) -> Outline:
+    found = Outline()
+    ever_mentioned: set[str] = set()
+    for each in reversed(_lineage(file, finder)):
+        _overlay(found, each, inherited=each is not file)
+        ever_mentioned.update(name for used in found.mention_graph().values() for name in used)
+    _drop_unused(found, ever_mentioned)
+    return found
+
+
+def _lineage(file: syntax.File, finder: Finder) -> list[syntax.File]:
+    """The file, its parent, and so on."""
+    line = [file]
+    while (head := header(line[-1])) and (name := head.parent):
+        parent = finder.file(name.name, line[-1].source)
+        if parent is None:
+            hint = did_you_mean(name.name, shipped()) or f"put `{name.name}.spec` beside this file"
+            raise mistake(name.span, f"there is no model `{name.name}` to extend", hint)
+        if not (above := header(parent)) or above.kind != "model":
+            raise mistake(name.span, f"`{name.name}` is not a model", "extend a `model`")
+        if any(parent is each for each in line):
+            raise mistake(name.span, "these models extend each other", "remove one `extends`")
+        if len(line) > MAX_ANCESTORS:
+            raise mistake(name.span, f"over {MAX_ANCESTORS} levels of `extends`", "merge some")
+        line.append(parent)
+    return line
+
+
+def _overlay(found: Outline, file: syntax.File, inherited: bool) -> None:
+    """Put a file's statements ahead of those found so far."""
+    own: dict[str, list[Rule]] = {}
+    declared: set[str] = set()
+    declarations_first = sorted(file.statements, key=lambda s: not isinstance(s, syntax.Declaration))
+    for statement in declarations_first:
+        with found.collecting():
+            match statement:
+                case syntax.Declaration():
+                    _declare(found, statement, own, declared, inherited)
+                case syntax.Relation():
+                    name, rule = rule_of(statement, found, inherited)
+                    if statement.operator == "=" and name in found.columns:
+                        _replace_column(found, name, statement, name in declared)
+                    _refuse_hidden(name, rule, own.get(name, []))
+                    own.setdefault(name, []).append(rule)
+                case syntax.Exclude():
+                    found.exclusions.append(statement)
+                case syntax.Horizon():
+                    if found.horizon and found.horizon.span.source == file.source:
+                        raise mistake(statement.span, "a second `horizon`", "keep one")
+                    found.horizon = statement
+                case syntax.Setting():
+                    found.learned = max(_valuation(statement), found.learned or "")
+                case syntax.Header() if statement is not header(file):
+                    raise mistake(statement.span, "a file holds one model", "move this to its own")
+    for name, rules in own.items():
+        found.rules[name] = rules + (found.rules.get(name, []) if rules[-1].is_guarded else [])
+
+
+def _declare(
+    found: Outline,
+    statement: syntax.Declaration,
+    own: dict[str, list[Rule]],
+    declared: set[str],
+    inherited: bool,
+) -> None:
+    for item in statement.items:
+        name = item.name.name
+        comments = statement.comments if item is statement.items[0] else ()
+        if name in declared:
+            raise mistake(item.span, f"`{name}` is declared twice", "remove one, or rename it")
+        declared.add(name)
+        if statement.kind == "const":
+            found.columns.pop(name, None)
+            own[name] = [Rule(item, item.dims, comments, inherited)]
+            continue
+        if name not in found.columns:
+            found.rules.pop(name, None)
+        found.columns[name] = Column(item, statement.kind == "known", inherited, comments)
+
+
+def _replace_column(found: Outline, name: str, statement: syntax.Relation, own: bool) -> None:
+    if own or statement.guard is not None:
+        hint = "give the derived quantity a name of its own"
+        raise mistake(statement.left.span, f"`{name}` is data, so `=` cannot define it", hint)
+    del found.columns[name]
+
+
+def _valuation(statement: syntax.Setting) -> str:
+    keyword = statement.keyword
+    if keyword.name != "learned":
+        hint = "it belongs in a `stack` or a `pipeline`"
+        raise mistake(keyword.span, f"a model has no `{keyword.name}`", hint)
+    match statement.values:
+        case (syntax.Number(text=text),) | (syntax.Text(value=text),):
+            return text
+    raise mistake(statement.span, "`learned` takes a period", "write `learned 1997`")
+
+
+def rule_of(statement: syntax.Relation, found: Outline, inherited: bool) -> tuple[str, Rule]:
+    left = statement.left
+    data = [each.name for each in names(left) if each.name in found.columns]
+    outcomes = [name for name in data if not found.columns[name].known]
+    brackets = left.dims if isinstance(left, syntax.Indexed) else None
+    if statement.operator == "~" and outcomes:
+        return outcomes[0], Rule(statement, brackets, statement.comments, inherited)
+    if statement.operator == "~" and data:
+        hint = f"declare `{data[0]}` with `data`, not `known`"
+        raise mistake(left.span, "what is known in advance cannot be an outcome", hint)
+    if not isinstance(left, syntax.Name | syntax.Indexed):
+        hint = "put one name on the left, or for an observation declare its column with `data`"
+        raise mistake(left.span, "this left side is neither a name nor an observation", hint)
+    judged = statement.operator == "~" and not statement.assumed
+    return next(names(left)).name, Rule(statement, brackets, statement.comments, inherited, judged)
+
+
+def _refuse_hidden(name: str, rule: Rule, earlier: list[Rule]) -> None:
+    if not earlier or earlier[-1].is_guarded:
+        return
+    hider: Span = earlier[-1].statement.span
+    hint = "give the earlier statement a `where`, or put this one first"
+    if rule.is_random and not rule.is_guarded and not earlier[-1].is_random:
+        hint = "to observe a derived quantity, write its formula on the left of `~`"
+    title = f"this never applies: line {hider.line} already defines every cell of `{name}`"
+    raise mistake(rule.statement.span, title, hint)
+
+
+def _drop_unused(found: Outline, ever_mentioned: set[str]) -> None:
+    """Drop what a child has left without a use. A parent's reports stay while their inputs do."""
+    graph = found.mention_graph()
+    roots = [
+        *(name for name, rules in found.rules.items() if not rules[0].inherited),
+        *(name for name, column in found.columns.items() if not column.inherited),
+        *(name for name in found.rules if name in found.columns),
+        *(each.name for each in found.directives()),
+    ]
+    live = reachable(roots, graph)
+    inputs = set(found.columns) | {
+        name for name, rules in found.rules.items() if any(rule.is_random for rule in rules)
+    }
+    for report in found.rules.keys() - ever_mentioned - live:
+        needed = reachable([report], graph)
+        if needed & inputs <= live:
+            live |= needed
+    found.rules = {name: rules for name, rules in found.rules.items() if name in live}
+    found.columns = {name: column for name, column in found.columns.items() if name in live}

@@ -1,0 +1,176 @@
+"""What each name means while a model is checked, and which dimensions it varies by."""
+
+from collections import ChainMap
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from .. import syntax
+from ..diagnostics import Span, SpecError, did_you_mean, mistake
+from ..expressions import (
+    Count,
+    Dims,
+    Expr,
+    Last,
+    OfDimension,
+    Read,
+    Ref,
+    Total,
+    walk,
+)
+from ..formatter import show
+from ..ir import Case, Note, Variable, reachable
+from ..naming import fresh
+from .outline import Outline
+from .trees import names
+
+
+class Scope:
+    def __init__(self, found: Outline) -> None:
+        self.outline = found
+        self.variables: dict[str, Variable] = {}
+        self.made_for: dict[str, str] = {}
+        """The user's name that each hidden variable serves."""
+        self.owner = ""
+        self.compared_with_numbers: list[syntax.Name] = []
+        self._hoisted: dict[tuple[Case, ...], str] = {}
+        self._find_dimensions()
+        self.dims_by_name: dict[str, Dims] = {}
+        self.written_dims: dict[str, Dims] = {}
+        readers: dict[str, list[str]] = {}
+        for name, used in found.mention_graph().items():
+            for each in () if name in found.columns else used:
+                readers.setdefault(each, []).append(name)
+        random = [
+            name
+            for name, rules in found.rules.items()
+            if name not in found.columns and any(rule.is_random for rule in rules)
+        ]
+        self.uncertain = reachable(random, readers)
+
+    def _find_dimensions(self) -> None:
+        found = self.outline
+        rules = [rule for rules in found.rules.values() for rule in rules]
+        statements = tuple(rule.statement for rule in rules)
+        keyed = [column.declared.dims for column in found.columns.values()]
+        self.by_row = any(dims is None for dims in keyed)
+        keyed += [rule.brackets for rule in rules if rule.relation]
+        used = [dim.name for dims in keyed for dim in dims or ()] + ["row"] * self.by_row
+        used += ["calendar"] * ("origin" in used and "lag" in used)
+        of_constants = [dim.name for rule in rules for dim in rule.brackets or ()]
+        self.dims: Dims = tuple(dict.fromkeys(used + of_constants))
+        self.has_calendar = "origin" in self.dims and "lag" in self.dims
+        counted = {each.name for each in _counted((statements, tuple(found.exclusions)))}
+        self.ordered = set(self.dims) & (counted | {"origin", "lag"})
+        self.ordered |= {"calendar"} if self.has_calendar else set()
+        self.optional_dims = tuple(dim for dim in self.dims if dim not in {*used, *self.ordered})
+
+    def declares(self, name: str) -> bool:
+        return name in self.outline.rules or name in self.outline.columns
+
+    def is_dimension(self, node: syntax.Node) -> bool:
+        return isinstance(node, syntax.Name) and node.name in self.dims
+
+    def dimension(self, node: syntax.Node) -> str:
+        if isinstance(node, syntax.Name) and node.name in self.dims:
+            return node.name
+        hint = did_you_mean(show(node), self.dims) or f"this model has {listed(self.dims)}"
+        raise mistake(node.span, f"`{show(node)}` is not a dimension", hint)
+
+    def reads_parameters(self, node: syntax.Node) -> bool:
+        return any(each.name in self.uncertain for each in names(node))
+
+    def require_fixed(self, node: syntax.Node, what: str) -> None:
+        for each in names(node):
+            if each.name in self.uncertain:
+                hint = "use only dimensions, constants and data here"
+                title = f"{what} cannot read `{each.name}`, which is not known before the fit"
+                raise mistake(each.span, title, hint)
+
+    def normal(self, dims: Iterable[str]) -> Dims:
+        """The one spelling of a set of dimensions."""
+        given = set(dims)
+        if "row" in given:
+            return ("row",)
+        if self.has_calendar and "calendar" in given and given & {"origin", "lag"}:
+            given = given - {"calendar"} | {"origin", "lag"}
+        if not self.by_row:
+            given -= set(self.optional_dims)
+        return (*(dim for dim in self.dims if dim in given), *sorted(given - set(self.dims)))
+
+    def dims_of_name(self, name: str) -> Dims:
+        if name not in self.dims_by_name:
+            raise SpecError([])  # Its own statement is at fault, and has been reported.
+        return self.dims_by_name[name]
+
+    def dims_of(self, *exprs: Expr | None) -> Dims:
+        found: set[str] = set()
+        for node in (node for expr in exprs if expr is not None for node in walk(expr)):
+            match node:
+                case Total(name, over):
+                    found.update(set(self.dims_of_name(name)) - set(over))
+                case Count(dims, over):
+                    found.update(set(dims) - set(over))
+                case Read(name):
+                    found.update(self.dims_of_name(name))
+                case OfDimension(dim) if not isinstance(node, Last):
+                    found.add(dim)
+        return self.normal(found)
+
+    def lacking(self, left: Dims, right: Dims) -> list[str]:
+        """The dimensions of `right` that `left` does not determine."""
+        derived = ["calendar"] * (self.has_calendar and "origin" in left and "lag" in left)
+        return [] if "row" in left else [dim for dim in right if dim not in (*left, *derived)]
+
+    def reserve(self, name: str, dims: Dims) -> str:
+        name = fresh(name, ChainMap(self.dims_by_name, self.outline.rules, self.outline.columns))  # pyright: ignore[reportArgumentType]
+        self.dims_by_name[name] = dims
+        return name
+
+    def define(self, name: str, *cases: Case) -> Ref:
+        """Add a hidden variable under a name from `reserve`."""
+        dims = self.dims_by_name[name]
+        self.variables[name] = Variable(name, "value", dims, cases, cases[0].note, hidden=True)
+        self.made_for[name] = self.owner
+        return Ref(name)
+
+    def hoist(self, name: str, *cases: Case) -> Ref:
+        """A hidden variable with these cases, shared by all who ask for the same."""
+        if cases not in self._hoisted:
+            parts = [part for case in cases for part in (case.guard, case.value)]
+            dims = self.dims_of(*(part for part in parts if isinstance(part, Expr)))
+            self._hoisted[cases] = self.define(self.reserve(name, dims), *cases).name
+        return Ref(self._hoisted[cases])
+
+    def named(self, expr: Expr, name: str, node: syntax.Node) -> Ref:
+        return expr if type(expr) is Ref else self.hoist(name, Case(expr, note_on(node)))
+
+
+def note_on(node: syntax.Node, span: Span | None = None) -> Note:
+    return Note(span or node.span, show(node))
+
+
+def listed(items: Iterable[str]) -> str:
+    return ", ".join(f"`{item}`" for item in items) or "none"
+
+
+def _counted(tree: Any) -> Iterator[syntax.Name]:
+    """The names used as positions, which makes a dimension ordered."""
+    match tree:
+        case syntax.Binary("==" | "!=", syntax.Name(), syntax.Text() | syntax.Number()):
+            pass
+        case syntax.Binary("==" | "!=", syntax.Text() | syntax.Number(), syntax.Name()):
+            pass
+        case syntax.Call(syntax.Name("label"), _) | syntax.Indexed() | syntax.Declared():
+            pass
+        case syntax.Call(syntax.Name("sum" | "mean" | "lkj"), arguments):
+            yield from _counted(arguments[:1])
+        case syntax.Name():
+            yield tree
+        case syntax.Call() | syntax.Argument():
+            parts = tree.arguments if isinstance(tree, syntax.Call) else (tree.chance, tree.value)
+            yield from _counted(parts)
+        case syntax.Node():
+            yield from _counted(tuple(vars(tree).values()))
+        case tuple():
+            for item in tree:
+                yield from _counted(item)

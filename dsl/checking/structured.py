@@ -1,0 +1,160 @@
+"""Rewrites the joint distributions as independent ones, so that all later stages stay simple."""
+
+from dataclasses import replace
+
+from .. import syntax
+from ..diagnostics import did_you_mean, mistake
+from ..distributions import KERNEL_ALIASES, KERNELS
+from ..expressions import (
+    ONE,
+    ZERO,
+    Correlation,
+    Expr,
+    Last,
+    Mix,
+    Position,
+    Ref,
+    Total,
+    add,
+    both,
+    call,
+    partner,
+)
+from ..formatter import show
+from ..ir import Case, Distribution, Draw, Note, Variable, prior
+from .scope import Scope, listed
+from .trees import require_arguments
+from .values import distribution, value
+
+type Rewritten = tuple[Expr, Expr | None]
+"""What a name equals, and the cells that this is limited to."""
+
+
+def _fitted(dim: str) -> Expr:
+    return call("<=", Position(dim), Last(dim))
+
+
+def _last_dimension(scope: Scope, name: str, node: syntax.Call) -> str:
+    if not scope.written_dims.get(name):
+        hint = f"write `{name}[origin] ~ {node.function.name}(...)`"
+        raise mistake(node.span, f"`{node.function.name}` needs a dimension to run along", hint)
+    return scope.written_dims[name][-1]
+
+
+def dirichlet(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rewritten:
+    """Gamma variables, divided by their sum."""
+    concentration = value(scope, require_arguments(node, ["concentration"])["concentration"])
+    along, note = _last_dimension(scope, name, node), Note(node.span)
+    size = scope.reserve(f"{name}_size", scope.dims_of_name(name))
+    cases = [Case(prior(size, "gamma", concentration, ONE), note, applies)]
+    scope.define(size, *cases, *([Case(ZERO, note)] if applies else []))
+    total = scope.hoist(f"{name}_total", Case(Total(size, (along,), whole=True), note))
+    return Ref(size) / total, _fitted(along)
+
+
+def _mixed(scope: Scope, name: str, note: Note, along: str, kernel: str, *inputs: str) -> Ref:
+    normals = scope.reserve(f"{name}_z", scope.dims_of_name(name))
+    scope.define(normals, Case(prior(normals, "normal", ZERO, ONE), note))
+    return scope.hoist(f"{name}_shape", Case(Mix(normals, along, kernel, inputs), note))
+
+
+def gp(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rewritten:
+    given = require_arguments(node, ["centre", "sd", "length"], ("kernel", "over"))
+    along = _last_dimension(scope, name, node)
+    kernel = "matern32"
+    if written := given.get("kernel"):
+        kernel = show(written).strip('"')
+        kernel = KERNEL_ALIASES.get(kernel, kernel)
+        if kernel not in KERNELS:
+            hint = did_you_mean(kernel, KERNELS) or f"the kernels are {listed(KERNELS)}"
+            raise mistake(written.span, f"there is no kernel `{kernel}`", hint)
+    if over := given.get("over"):
+        scope.require_fixed(over, "`over`")
+    else:
+        scope.ordered.add(along)
+    points = value(scope, over) if over else Position(along)
+    length = value(scope, given["length"])
+    if along in scope.dims_of(length) or (along == "row" and scope.dims_of(length)):
+        raise mistake(given["length"].span, f"the length cannot vary by `{along}`", "use one length")
+    if lacking := scope.lacking(scope.dims_of_name(name), scope.dims_of(points, length)):
+        raise mistake(node.span, f"`{name}` lacks {listed(lacking)}", "add it to the brackets")
+    inputs = [
+        scope.named(points, f"{name}_point", over or syntax.Name(along, span=node.span)).name,
+        scope.named(length, f"{name}_length", given["length"]).name,
+    ]
+    shape = _mixed(scope, name, Note(node.span), along, kernel, *inputs)
+    return value(scope, given["centre"]) + value(scope, given["sd"]) * shape, None
+
+
+def lkj_dimension(scope: Scope, name: str) -> str | None:
+    """The dimension that `name` is a correlation matrix over, if it is one."""
+    match scope.outline.rules.get(name):
+        case [rule, *_] if rule.relation and rule.is_random:
+            right = rule.relation.right
+            if isinstance(right, syntax.Call) and right.function.name == "lkj":
+                return scope.dimension(require_arguments(right, ["shape", "dim"])["dim"])
+    return None
+
+
+def lkj(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rewritten:
+    """Partial correlations on a C-vine are independent betas (Lewandowski, Kurowicka and Joe)."""
+    given = require_arguments(node, ["shape", "dim"])
+    shape, dim = value(scope, given["shape"]), scope.dimension(given["dim"])
+    if applies is not None or scope.dims_of(shape) or len(scope.outline.rules[name]) > 1:
+        raise mistake(node.span, "`lkj` defines one whole matrix", "drop `where`; give one shape")
+    partial, column = f"{name}.partial", Position(partner(dim))
+    scope.dims_by_name[partial] = scope.dims_of_name(name)
+    size = shape + (Last(dim) - 1 - column) / 2
+    below_diagonal = both(call("<", column, Position(dim)), _fitted(dim))
+    note = Note(node.span, guard="below the diagonal")
+    scope.define(partial, Case(prior(partial, "beta", size, size), note, below_diagonal))
+    return Correlation(partial), both(_fitted(dim), call("<=", column, Last(dim)))
+
+
+def correlated(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rewritten:
+    named = [each for each in node.arguments if each.keyword and each.keyword.name == "correlation"]
+    matrix = named[0].value
+    dim = lkj_dimension(scope, show(matrix))
+    if dim is None:
+        hint = f"define it with `{show(matrix)} ~ lkj(2, line)`"
+        raise mistake(matrix.span, f"`{show(matrix)}` is not a correlation matrix", hint)
+    if dim not in scope.dims_of_name(name):
+        raise mistake(matrix.span, f"`{name}` has no `{dim}` to correlate", "add it to the brackets")
+    others = tuple(each for each in node.arguments if each is not named[0])
+    centre, sd = distribution(scope, "normal", replace(node, arguments=others)).args
+    shape = _mixed(scope, name, Note(node.span), dim, "lkj", f"{show(matrix)}.partial")
+    return centre + sd * shape, _fitted(dim)
+
+
+def multinomial(scope: Scope, left: syntax.Expression, node: syntax.Call) -> dict[str, Draw]:
+    """Each column is binomial, out of what the earlier ones left."""
+    items = left.items if isinstance(left, syntax.Columns) else ()
+    columns = [show(item) for item in items]
+    if not items or len(set(columns)) < len(items) or not set(columns) <= set(scope.outline.columns):
+        hint = "write `(a, b, c) ~ multinomial(p, q, 1 - p - q)`"
+        raise mistake(left.span, "`multinomial` needs a tuple of data columns on its left", hint)
+    dims = scope.dims_of_name(columns[0])
+    if any(scope.dims_of_name(column) != dims for column in columns):
+        raise mistake(left.span, "these columns have different brackets", "key them alike")
+    given = require_arguments(node, [f"chance_{column}" for column in columns])
+    chances: list[Expr] = [
+        scope.named(value(scope, given[key]), key, given[key])
+        for key in (f"chance_{column}" for column in columns)
+    ]
+    counts: list[Expr] = [Ref(column) for column in columns]
+    total = scope.reserve("row_total", dims)
+    scope.variables[total] = Variable(
+        total, "data", dims, (), Note(left.span), sum_of=tuple(columns), hidden=True
+    )
+    scope.made_for[total] = scope.owner
+    orderings = call("lgamma", Ref(total) + 1) - add(*(call("lgamma", n + 1) for n in counts))
+    # A count of 0 may have a chance of 0, whose log must not be taken.
+    terms = (n * call("log", p + call("==", n, 0)) for n, p in zip(counts, chances, strict=True))
+    joint = orderings + add(*terms)
+    draws = {}
+    for index, column in enumerate(columns):
+        share = chances[index] / call("max", add(*chances[index:]), 1e-300)
+        law = Distribution("binomial", (Ref(total) - add(*counts[:index]), call("min", share, 1)))
+        draws[column] = Draw(law, counts[index], joint=ZERO if index else joint)
+    draws[columns[0]] = replace(draws[columns[0]], chances=tuple(chances))
+    return draws

@@ -1,0 +1,49 @@
+"""Applies `--set` to a model's constants."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from .diagnostics import RunoffError, did_you_mean
+from .expressions import Is, Number, both
+from .ir import Case, Model, Variable
+
+
+def with_constants(model: Model, changes: Mapping[str, Any]) -> Model:
+    """`elr` sets every cell of a constant, and `elr[auto]` those with that label."""
+    variables = dict(model.variables)
+    for key in sorted(changes, key=lambda key: "[" in key):
+        written = re.fullmatch(r"\s*([^\[\s]*)\s*(?:\[(.*)\])?\s*", key)
+        constant = _constant(variables, written[1] if written else key)
+        labels = [each.strip(" \"'") for each in written[2].split(",")] if written and written[2] else []
+        if len(labels) > len(constant.brackets):
+            keyed = ", ".join(constant.brackets) or "nothing"
+            raise RunoffError(f"error: cannot set `{key}`: `{constant.name}` is keyed by {keyed}")
+        guard = both(*map(Is, constant.brackets, labels))
+        case = Case(Number(as_number(key, changes[key])), constant.note, guard)
+        variables[constant.name] = replace(constant, cases=(case, *constant.cases) if guard else (case,))
+    return replace(model, variables=variables)
+
+
+def as_number(key: str, text: Any) -> float:
+    try:
+        number = float(text)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise RunoffError(f"error: `{key}` must be set to a number such as 0.65, not `{text}`")
+    return number
+
+
+def constant_names(model: Model) -> list[str]:
+    return [name for name, variable in model.variables.items() if variable.role == "const"]
+
+
+def _constant(variables: Mapping[str, Variable], name: str) -> Variable:
+    constants = [name for name, variable in variables.items() if variable.role == "const"]
+    if name not in constants:
+        hint = did_you_mean(name, constants) or f"its constants are: {', '.join(constants) or 'none'}"
+        raise RunoffError(f"error: the model has no constant `{name}` to set\nhint: {hint}")
+    return variables[name]

@@ -1,0 +1,328 @@
+"""Every distribution: one entry with its support, parameterisations and spellings."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from .expressions import Expr, Operand, call
+
+type Domain = Literal["real", "positive", "unit", "count", "binary"]
+type Formula = Callable[..., Expr]
+
+Z95 = 1.6448536269514722
+"""The 95% point of the standard normal."""
+
+
+@dataclass(frozen=True)
+class Family:
+    parameters: Mapping[str, Domain]
+    support: Domain
+    stan: str
+    """Stan's name and arguments, with `{0}`, `{1}` for ours."""
+    pymc: str
+    scipy: Callable[..., Any]
+    """From `scipy.stats` and the arguments to a frozen distribution."""
+    random: Callable[..., Any]
+    """From a NumPy generator, a shape and the arguments to draws, sparing SciPy's import."""
+    cdf: Formula
+    tail: Formula | None = None
+    """One less the cdf, where there is a more exact way to say it."""
+    named: Mapping[tuple[str, ...], Callable[..., tuple[Expr, ...]]] = field(default_factory=dict)
+    folded: bool = False
+    """Stan's spelling is the whole distribution, of which this is the positive half."""
+    heavy: bool = False
+    """Its exponential has no mean."""
+
+    @property
+    def discrete(self) -> bool:
+        return self.support in ("count", "binary")
+
+
+def _function(name: str) -> Formula:
+    return lambda *args: call(name, *args)
+
+
+exp, expm1, log, log1p, sqrt = map(_function, ("exp", "expm1", "log", "log1p", "sqrt"))
+phi, gamma_p, gamma_q, inc_beta = map(_function, ("phi", "gamma_p", "gamma_q", "inc_beta"))
+atan, floor = _function("atan"), _function("floor")
+
+
+def _above_zero(x: Expr) -> Expr:
+    # Not 0 itself, where the gradients of logs and powers are undefined.
+    return call("max", x, 1e-100)
+
+
+def _within_unit(x: Operand) -> Expr:
+    return call("min", call("max", x, 0), 1)
+
+
+def _t_cdf(z: Expr, df: Expr) -> Expr:
+    return inc_beta(df / 2, df / 2, 0.5 + z / (2 * sqrt(z**2 + df)))
+
+
+def _inverse_gaussian_cdf(x: Expr, mean: Expr, shape: Expr) -> Expr:
+    root = sqrt(shape / _above_zero(x))
+    reflected = log(phi(-root * (x / mean + 1)) + 1e-300)
+    return phi(root * (x / mean - 1)) + exp(2 * shape / mean + reflected)
+
+
+def _moments(convert: Callable[[Expr, Expr], tuple[Expr, ...]]) -> dict[tuple[str, ...], Any]:
+    """The three ways to give a spread, from a conversion of mean and variance."""
+    return {
+        ("mean", "sd"): lambda mean, sd: convert(mean, sd**2),
+        ("mean", "variance"): convert,
+        ("mean", "cv"): lambda mean, cv: convert(mean, (cv * mean) ** 2),
+    }
+
+
+def _between(low: Expr, high: Expr) -> tuple[Expr, Expr]:
+    return (low + high) / 2, (high - low) / (2 * Z95)
+
+
+def _lognormal(mean: Expr, cv_squared: Expr) -> tuple[Expr, Expr]:
+    return log(mean) - log1p(cv_squared) / 2, sqrt(log1p(cv_squared))
+
+
+def _beta(mean: Expr, variance: Expr) -> tuple[Expr, Expr]:
+    size = mean * (1 - mean) / variance - 1
+    return mean * size, (1 - mean) * size
+
+
+FAMILIES = {
+    "normal": Family(
+        {"mean": "real", "sd": "positive"},
+        "real",
+        stan="normal({0}, {1})",
+        pymc="Normal(mu={0}, sigma={1})",
+        scipy=lambda stats, mean, sd: stats.norm(mean, sd),
+        random=lambda rng, size, mean, sd: mean + sd * rng.standard_normal(size),
+        cdf=lambda x, mean, sd: phi((x - mean) / sd),
+        tail=lambda x, mean, sd: phi((mean - x) / sd),
+        named={
+            ("mean", "sd"): lambda mean, sd: (mean, sd),
+            ("mean", "variance"): lambda mean, variance: (mean, sqrt(variance)),
+            ("mean", "cv"): lambda mean, cv: (mean, cv * call("abs", mean)),
+            ("p5", "p95"): _between,
+        },
+    ),
+    "lognormal": Family(
+        {"log_mean": "real", "log_sd": "positive"},
+        "positive",
+        stan="lognormal({0}, {1})",
+        pymc="LogNormal(mu={0}, sigma={1})",
+        scipy=lambda stats, mean, sd: stats.lognorm(sd, scale=math.e**mean),
+        random=lambda rng, size, mean, sd: rng.lognormal(mean, sd, size),
+        cdf=lambda x, mean, sd: phi((log(_above_zero(x)) - mean) / sd),
+        tail=lambda x, mean, sd: phi((mean - log(_above_zero(x))) / sd),
+        named={
+            **_moments(lambda mean, variance: _lognormal(mean, variance / mean**2)),
+            ("mean", "cv"): lambda mean, cv: _lognormal(mean, cv**2),
+            ("p5", "p95"): lambda low, high: _between(log(low), log(high)),
+        },
+    ),
+    "gamma": Family(
+        {"shape": "positive", "rate": "positive"},
+        "positive",
+        stan="gamma({0}, {1})",
+        pymc="Gamma(alpha={0}, beta={1})",
+        scipy=lambda stats, shape, rate: stats.gamma(shape, scale=1 / rate),
+        random=lambda rng, size, shape, rate: rng.standard_gamma(shape, size) / rate,
+        cdf=lambda x, shape, rate: gamma_p(shape, rate * _above_zero(x)),
+        tail=lambda x, shape, rate: gamma_q(shape, rate * _above_zero(x)),
+        named={
+            **_moments(lambda mean, variance: (mean**2 / variance, mean / variance)),
+            ("mean", "cv"): lambda mean, cv: (1 / cv**2, 1 / (cv**2 * mean)),
+        },
+    ),
+    "inverse_gaussian": Family(
+        {"mean": "positive", "shape": "positive"},
+        "positive",
+        stan="inverse_gaussian({0}, {1})",
+        pymc="Wald(mu={0}, lam={1})",
+        scipy=lambda stats, mean, shape: stats.invgauss(mean / shape, scale=shape),
+        random=lambda rng, size, mean, shape: rng.wald(mean, shape, size),
+        cdf=_inverse_gaussian_cdf,
+        named=_moments(lambda mean, variance: (mean, mean**3 / variance)),
+    ),
+    "beta": Family(
+        {"a": "positive", "b": "positive"},
+        "unit",
+        stan="beta({0}, {1})",
+        pymc="Beta(alpha={0}, beta={1})",
+        scipy=lambda stats, a, b: stats.beta(a, b),
+        random=lambda rng, size, a, b: rng.beta(a, b, size),
+        cdf=lambda x, a, b: inc_beta(a, b, call("min", _above_zero(x), 1 - 1e-16)),
+        named=_moments(_beta),
+    ),
+    "student_t": Family(
+        {"df": "positive", "centre": "real", "scale": "positive"},
+        "real",
+        stan="student_t({0}, {1}, {2})",
+        pymc="StudentT(nu={0}, mu={1}, sigma={2})",
+        scipy=lambda stats, df, centre, scale: stats.t(df, centre, scale),
+        random=lambda rng, size, df, centre, scale: centre + scale * rng.standard_t(df, size),
+        cdf=lambda x, df, centre, scale: _t_cdf((x - centre) / scale, df),
+        heavy=True,
+    ),
+    "cauchy": Family(
+        {"centre": "real", "scale": "positive"},
+        "real",
+        stan="cauchy({0}, {1})",
+        pymc="Cauchy(alpha={0}, beta={1})",
+        scipy=lambda stats, centre, scale: stats.cauchy(centre, scale),
+        random=lambda rng, size, centre, scale: centre + scale * rng.standard_cauchy(size),
+        cdf=lambda x, centre, scale: 0.5 + atan((x - centre) / scale) / math.pi,
+        heavy=True,
+    ),
+    "half_normal": Family(
+        {"scale": "positive"},
+        "positive",
+        stan="normal(0, {0})",
+        pymc="HalfNormal(sigma={0})",
+        scipy=lambda stats, scale: stats.halfnorm(0, scale),
+        random=lambda rng, size, scale: scale * abs(rng.standard_normal(size)),
+        cdf=lambda x, scale: 2 * phi(_above_zero(x) / scale) - 1,
+        tail=lambda x, scale: 2 * phi(-_above_zero(x) / scale),
+        folded=True,
+    ),
+    "half_cauchy": Family(
+        {"scale": "positive"},
+        "positive",
+        stan="cauchy(0, {0})",
+        pymc="HalfCauchy(beta={0})",
+        scipy=lambda stats, scale: stats.halfcauchy(0, scale),
+        random=lambda rng, size, scale: scale * abs(rng.standard_cauchy(size)),
+        cdf=lambda x, scale: 2 * atan(_above_zero(x) / scale) / math.pi,
+        folded=True,
+        heavy=True,
+    ),
+    "half_student_t": Family(
+        {"df": "positive", "scale": "positive"},
+        "positive",
+        stan="student_t({0}, 0, {1})",
+        pymc="HalfStudentT(nu={0}, sigma={1})",
+        scipy=lambda stats, df, scale: _Folded(stats.t(df, 0, scale)),
+        random=lambda rng, size, df, scale: scale * abs(rng.standard_t(df, size)),
+        cdf=lambda x, df, scale: 2 * _t_cdf(_above_zero(x) / scale, df) - 1,
+        folded=True,
+        heavy=True,
+    ),
+    "exponential": Family(
+        {"rate": "positive"},
+        "positive",
+        stan="exponential({0})",
+        pymc="Exponential(lam={0})",
+        scipy=lambda stats, rate: stats.expon(0, 1 / rate),
+        random=lambda rng, size, rate: rng.standard_exponential(size) / rate,
+        cdf=lambda x, rate: -expm1(-rate * call("max", x, 0)),
+        tail=lambda x, rate: exp(-rate * call("max", x, 0)),
+    ),
+    "weibull": Family(
+        {"shape": "positive", "scale": "positive"},
+        "positive",
+        stan="weibull({0}, {1})",
+        pymc="Weibull(alpha={0}, beta={1})",
+        scipy=lambda stats, shape, scale: stats.weibull_min(shape, 0, scale),
+        random=lambda rng, size, shape, scale: scale * rng.weibull(shape, size),
+        cdf=lambda x, shape, scale: -expm1(-((_above_zero(x) / scale) ** shape)),
+        tail=lambda x, shape, scale: exp(-((_above_zero(x) / scale) ** shape)),
+    ),
+    "uniform": Family(
+        {"low": "real", "high": "real"},
+        "real",
+        stan="uniform({0}, {1})",
+        pymc="Uniform(lower={0}, upper={1})",
+        scipy=lambda stats, low, high: stats.uniform(low, high - low),
+        random=lambda rng, size, low, high: low + (high - low) * rng.random(size),
+        cdf=lambda x, low, high: _within_unit((x - low) / (high - low)),
+    ),
+    "poisson": Family(
+        {"mean": "positive"},
+        "count",
+        stan="poisson({0})",
+        pymc="Poisson(mu={0})",
+        scipy=lambda stats, mean: stats.poisson(mean),
+        random=lambda rng, size, mean: rng.poisson(mean, size),
+        cdf=lambda x, mean: gamma_q(x + 1, mean),
+        tail=lambda x, mean: gamma_p(x + 1, mean),
+    ),
+    "negative_binomial": Family(
+        {"mean": "positive", "dispersion": "positive"},
+        "count",
+        stan="neg_binomial_2({0}, {1})",
+        pymc="NegativeBinomial(mu={0}, alpha={1})",
+        scipy=lambda stats, mean, k: stats.nbinom(k, k / (k + mean)),
+        random=lambda rng, size, mean, k: rng.poisson(rng.standard_gamma(k, size) * mean / k),
+        cdf=lambda x, mean, k: inc_beta(k, x + 1, k / (k + mean)),
+        tail=lambda x, mean, k: inc_beta(x + 1, k, mean / (k + mean)),
+        named={("mean", "variance"): lambda mean, variance: (mean, mean**2 / (variance - mean))},
+    ),
+    "binomial": Family(
+        {"trials": "count", "chance": "unit"},
+        "count",
+        stan="binomial({0}, {1})",
+        pymc="Binomial(n={0}, p={1})",
+        scipy=lambda stats, trials, chance: stats.binom(trials, chance),
+        random=lambda rng, size, trials, chance: rng.binomial(trials.astype(int), chance, size),
+        cdf=lambda x, n, chance: call(
+            "if", call("<", x, n), inc_beta(call("max", n - x, 1), x + 1, 1 - chance), 1
+        ),
+    ),
+    "bernoulli": Family(
+        {"chance": "unit"},
+        "binary",
+        stan="bernoulli({0})",
+        pymc="Bernoulli(p={0})",
+        scipy=lambda stats, chance: stats.bernoulli(chance),
+        random=lambda rng, size, chance: rng.random(size) < chance,
+        cdf=lambda x, chance: 1 - chance * call("<", x, 1),
+    ),
+}
+
+# What else may stand on the right of `~`. `flat` has no density and the rest are rewritten.
+STRUCTURED = {
+    "flat": "flat(): a constant density",
+    "multinomial": "multinomial(chance, ...): counts in a tuple of columns",
+    "dirichlet": "dirichlet(concentration): shares that sum to one along the last dimension",
+    "gp": 'gp(centre, sd, length, kernel = "matern32", over = x): a Gaussian process',
+    "lkj": "lkj(shape, dim): a correlation matrix",
+    "mixture": "mixture(chance: distribution, else: distribution)",
+}
+
+# Each kernel is the correlation at a distance `r`, in lengths.
+KERNELS: dict[str, Formula] = {
+    "matern12": lambda r: exp(-r),
+    "matern32": lambda r: (1 + sqrt(3) * r) * exp(-sqrt(3) * r),
+    "matern52": lambda r: (1 + sqrt(5) * r + 5 * r**2 / 3) * exp(-sqrt(5) * r),
+    "squared_exponential": lambda r: exp(-(r**2) / 2),
+}
+KERNEL_ALIASES = {
+    "exponential": "matern12",
+    "exp_quad": "squared_exponential",
+    "rbf": "squared_exponential",
+}
+JITTER = 1e-6
+"""Added to the diagonal of a kernel's matrix, so that it always has a Cholesky factor."""
+
+
+@dataclass(frozen=True)
+class _Folded:
+    """The positive half of a symmetric SciPy distribution."""
+
+    whole: Any
+
+    def logpdf(self, x: Any) -> Any:
+        return self.whole.logpdf(x) + math.log(2)
+
+    def cdf(self, x: Any) -> Any:
+        return (2 * self.whole.cdf(x) - 1).clip(0)
+
+    def sf(self, x: Any) -> Any:
+        return (2 * self.whole.sf(x)).clip(None, 1)
+
+    def ppf(self, chance: Any) -> Any:
+        return self.whole.ppf((1 + chance) / 2)
+
+    def isf(self, chance: Any) -> Any:
+        return self.whole.isf(chance / 2)

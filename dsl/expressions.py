@@ -1,0 +1,210 @@
+"""The IR's expressions. Python's operators build them, so formulas elsewhere read as formulas."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+
+type Dims = tuple[str, ...]
+type Operand = Expr | float
+
+
+@dataclass(frozen=True)
+class Expr:
+    def __add__(self, other: Operand) -> Expr:
+        return call("+", self, other)
+
+    def __radd__(self, other: Operand) -> Expr:
+        return call("+", other, self)
+
+    def __sub__(self, other: Operand) -> Expr:
+        return call("-", self, other)
+
+    def __rsub__(self, other: Operand) -> Expr:
+        return call("-", other, self)
+
+    def __mul__(self, other: Operand) -> Expr:
+        return call("*", self, other)
+
+    def __rmul__(self, other: Operand) -> Expr:
+        return call("*", other, self)
+
+    def __truediv__(self, other: Operand) -> Expr:
+        return call("/", self, other)
+
+    def __rtruediv__(self, other: Operand) -> Expr:
+        return call("/", other, self)
+
+    def __pow__(self, other: Operand) -> Expr:
+        return call("^", self, other)
+
+    def __neg__(self) -> Expr:
+        return call("negate", self)
+
+
+@dataclass(frozen=True)
+class Number(Expr):
+    value: float
+
+
+@dataclass(frozen=True)
+class Call(Expr):
+    """An operator or a function from the table in `functions`."""
+
+    function: str
+    args: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Read(Expr):
+    """Any use of a variable."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Ref(Read):
+    """The variable in the same cell."""
+
+
+@dataclass(frozen=True)
+class Prev(Read):
+    """`steps` back along `dim`, or forwards if negative. `first` serves off the end."""
+
+    dim: str
+    steps: int = 1
+    first: Expr | None = None
+
+
+@dataclass(frozen=True)
+class Total(Read):
+    """The sum over `over`: across the keys that were observed or, if `whole`, up to `last`."""
+
+    over: Dims
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Mix(Read):
+    """Independent standard normals, made correlated along `dim` by a Cholesky factor.
+
+    A kernel's `inputs` are the points and the length; those of `lkj`, the partial correlations.
+    """
+
+    dim: str
+    kernel: str
+    inputs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Correlation(Read):
+    """The matrix that the variable's partial correlations stand for."""
+
+
+@dataclass(frozen=True)
+class Count(Expr):
+    """How many terms the `Total` over `over` of something keyed by `dims` has."""
+
+    dims: Dims
+    over: Dims
+
+
+@dataclass(frozen=True)
+class OfDimension(Expr):
+    dim: str
+
+
+class Position(OfDimension):
+    pass
+
+
+class Label(OfDimension):
+    pass
+
+
+class Years(OfDimension):
+    pass
+
+
+class Last(OfDimension):
+    pass
+
+
+@dataclass(frozen=True)
+class Is(OfDimension):
+    label: str
+
+
+@dataclass(frozen=True)
+class Drawn(Expr):
+    """The value drawn for a left side, from which its outcome is worked out."""
+
+
+ZERO, ONE, INFINITY = Number(0), Number(1), Number(math.inf)
+
+
+def call(function: str, *operands: Operand) -> Expr:
+    """Apply a function, leaving out the steps that change nothing."""
+    args = tuple(each if isinstance(each, Expr) else Number(each) for each in operands)
+    match function, args:
+        case "negate", (Number(value),):
+            return Number(-value or 0)
+        case "negate", (Call("negate", (inner,)),):
+            return inner
+        case ("+" | "-", (kept, Number(0))) | ("*" | "/" | "^", (kept, Number(1))):
+            return kept
+        case ("+", (Number(0), kept)) | ("*", (Number(1), kept)):
+            return kept
+        case "-", (Number(0), kept):
+            return -kept
+        case "+", (left, Call("negate", (right,))):
+            return left - right
+    return Call(function, args)
+
+
+def add(*terms: Expr) -> Expr:
+    return reduce(Expr.__add__, terms, ZERO)
+
+
+def both(*conditions: Expr | None) -> Expr | None:
+    """Their conjunction, where None holds everywhere."""
+    given = [condition for condition in conditions if condition is not None]
+    return reduce(lambda left, right: call("and", left, right), given) if given else None
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    yield expr
+    if isinstance(expr, Call):
+        for arg in expr.args:
+            yield from walk(arg)
+    elif isinstance(expr, Prev) and expr.first is not None:
+        yield from walk(expr.first)
+
+
+def reads(*exprs: Expr | None) -> list[Read]:
+    """Each distinct use of a variable, in order."""
+    found: list[Read] = []
+    for node in (node for expr in exprs if expr is not None for node in walk(expr)):
+        if isinstance(node, Read):
+            found.append(node)
+        if isinstance(node, Mix):
+            found += map(Read, node.inputs)
+    return list(dict.fromkeys(found))
+
+
+def rewrite(expr: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
+    """Replace the outermost nodes for which `change` gives something."""
+    if (changed := change(expr)) is not None:
+        return changed
+    if isinstance(expr, Call):
+        return call(expr.function, *(rewrite(arg, change) for arg in expr.args))
+    if isinstance(expr, Prev) and expr.first is not None:
+        return replace(expr, first=rewrite(expr.first, change))
+    return expr
+
+
+def partner(dim: str) -> str:
+    """A second copy of a dimension, for the columns of a correlation matrix."""
+    return f"{dim}'"

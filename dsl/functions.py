@@ -1,0 +1,88 @@
+"""Every operator and function, with its three spellings."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Function:
+    arity: int
+    stan: str
+    """A name to call, an operator, or a pattern with `{0}`, `{1}`."""
+    pymc: str
+    numpy: str
+    """A name in NumPy or, after `special.`, in SciPy's special functions."""
+    summary: str = ""
+    """What it does. Those without a summary cannot be called by name in a spec."""
+    vectorised: bool = True
+    """Whether Stan's spelling takes vectors."""
+
+
+def _same(name: str, summary: str) -> Function:
+    return Function(1, name, f"pt.{name}", name, summary)
+
+
+def _test(symbol: str, name: str, numpy: str) -> Function:
+    return Function(2, symbol, f"pt.{name}", numpy, vectorised=False)
+
+
+COMPARISONS = {
+    "==": _test("==", "eq", "equal"),
+    "!=": _test("!=", "neq", "not_equal"),
+    "<": _test("<", "lt", "less"),
+    "<=": _test("<=", "le", "less_equal"),
+    ">": _test(">", "gt", "greater"),
+    ">=": _test(">=", "ge", "greater_equal"),
+}
+LOGIC = {
+    "and": Function(2, "fmin", "pt.minimum", "minimum"),
+    "or": Function(2, "fmax", "pt.maximum", "maximum"),
+    "not": Function(1, "(1 - {0})", "(1 - {0})", "logical_not"),
+}
+FUNCTIONS = {
+    "+": Function(2, "+", "+", "add"),
+    "-": Function(2, "-", "-", "subtract"),
+    "*": Function(2, "*", "*", "multiply"),
+    "/": Function(2, "/", "/", "divide"),
+    "^": Function(2, "^", "**", "power"),
+    "negate": Function(1, "-", "-", "negative"),
+    **COMPARISONS,
+    **LOGIC,
+    "if": Function(3, "({0} != 0 ? {1} : {2})", "pt.switch", "where", vectorised=False),
+    "exp": _same("exp", "e to the power x"),
+    "log": _same("log", "the natural logarithm"),
+    "log1p": _same("log1p", "log(1 + x), exact for small x"),
+    "expm1": _same("expm1", "exp(x) - 1, exact for small x"),
+    "sqrt": _same("sqrt", "the square root"),
+    "abs": _same("abs", "the absolute value"),
+    "sin": _same("sin", "the sine, of radians"),
+    "cos": _same("cos", "the cosine, of radians"),
+    "asin": Function(1, "asin", "pt.arcsin", "arcsin", "the inverse sine, in radians"),
+    "atan": Function(1, "atan", "pt.arctan", "arctan", "the inverse tangent, in radians"),
+    "min": Function(2, "fmin", "pt.minimum", "minimum", "the smaller of two values"),
+    "max": Function(2, "fmax", "pt.maximum", "maximum", "the larger of two values"),
+    "logit": Function(1, "logit", "pm.math.logit", "special.logit", "log(p / (1 - p))"),
+    "inv_logit": Function(1, "inv_logit", "pt.sigmoid", "special.expit", "1 / (1 + exp(-x))"),
+    "softplus": Function(1, "log1p_exp", "pt.softplus", "special.softplus", "log(1 + exp(x))"),
+    "log_sum_exp": Function(
+        2, "log_sum_exp", "pt.logaddexp", "logaddexp", "log(exp(a) + exp(b))", vectorised=False
+    ),
+    "lgamma": Function(1, "lgamma", "pt.gammaln", "special.gammaln", "log of the gamma function"),
+    "floor": _same("floor", ""),
+    "phi": Function(1, "Phi", "pm.math.invprobit", "special.ndtr"),
+    "gamma_p": Function(2, "gamma_p", "pt.gammainc", "special.gammainc"),
+    "gamma_q": Function(2, "gamma_q", "pt.gammaincc", "special.gammaincc"),
+    "inc_beta": Function(3, "inc_beta", "pt.betainc", "special.betainc", vectorised=False),
+}
+
+# Forms that take a dimension, with what each gives.
+FORMS = {
+    "prev": "prev(x, dim, steps, first = value): x, some steps back",
+    "sum": "sum(x, dim...): the sum over the observed keys",
+    "mean": "mean(x, dim...): the mean over the observed keys",
+    "sum_to": "sum_to(x, dim): the running sum up to this position",
+    "sum_from": "sum_from(x, dim): the sum from this position to the last",
+    "last": "last(dim): the last position in the fitted data",
+    "label": "label(dim): the label in the data, such as 2020",
+    "years": "years(dim): the position times the period's length in years",
+    "position": "position(dim): 1, 2, 3...; in a block, write position(self)",
+}

@@ -1,0 +1,59 @@
+"""Finds models and blocks by name: beside the file that asks, then in the shipped library."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import syntax
+from .diagnostics import RunoffError, Source, did_you_mean
+from .parser import parse, read_source
+
+SHIPPED = Path(__file__).parent.parent / "specs"
+
+
+def shipped(pattern: str = "*.spec") -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob(pattern))}
+
+
+def locate(spec: str | Path) -> Path:
+    """The file that a command's SPEC means: a path, or the name of a shipped model."""
+    for path in (Path(spec), Path(f"{spec}.spec")):
+        if path.is_file():
+            return path
+    if str(spec) in (models := shipped()):
+        return models[str(spec)]
+    hint = did_you_mean(Path(spec).stem, models) or "`runoff models` lists the shipped ones"
+    raise RunoffError(f"error: there is no spec file or shipped model `{spec}`\nhint: {hint}")
+
+
+def header(file: syntax.File) -> syntax.Header | None:
+    return next((each for each in file.statements if isinstance(each, syntax.Header)), None)
+
+
+@dataclass
+class Finder:
+    library: Path = SHIPPED
+    files: dict[Path, syntax.File] = field(default_factory=dict)
+    """All that have been read, in order."""
+
+    def add(self, source: Source) -> syntax.File:
+        file = self.files[Path(source.path).absolute()] = parse(source)
+        return file
+
+    def file(self, name: str, asker: Source) -> syntax.File | None:
+        """`NAME.spec`, but never the asker itself: a model may extend its shipped namesake."""
+        here = Path(asker.path).absolute()
+        for folder in (Path(asker.path).parent, self.library, self.library / "blocks"):
+            path = folder / f"{name}.spec"
+            if path.absolute() != here and path.is_file():
+                return self.files.get(path.absolute()) or self.add(read_source(path))
+        return None
+
+    def block(self, name: str, asker: Source, built_in: bool) -> syntax.Block | None:
+        """Only a block in the asker's own file hides a `built_in` distribution."""
+        own = _block_in(self.files[Path(asker.path).absolute()], name)
+        return own if own or built_in else _block_in(self.file(name, asker), name)
+
+
+def _block_in(file: syntax.File | None, name: str) -> syntax.Block | None:
+    blocks = [each for each in file.statements if isinstance(each, syntax.Block)] if file else []
+    return next((block for block in blocks if block.name.name == name), None)

@@ -1,0 +1,1 @@
+"""From the checked model to the program that both back ends print."""

@@ -1,0 +1,95 @@
+"""Rewrites priors into the form that samples best. The posterior stays the same.
+
+Afterwards each sampled variable has one prior, over a box that no parameter moves.
+"""
+
+from dataclasses import replace
+
+from ..densities import limits
+from ..distributions import exp, log
+from ..expressions import ONE, ZERO, Expr, Ref, reads
+from ..ir import Case, Distribution, Draw, Model, Note, Variable, prior
+from ..naming import fresh
+
+type Rewritten = tuple[Draw, Expr]
+"""The prior of a new variable, and the old one in terms of it."""
+
+
+def for_sampling(model: Model, tuned: bool = False) -> Model:
+    """If `tuned`, each non-centred variable `z` is centred as far as the data `centring(z)` say."""
+    variables: dict[str, Variable] = {}
+    for name, variable in model.variables.items():
+        if variable.is_random:
+            cases = [_case(model, variable, case, variables, tuned) for case in variable.cases]
+            variable = replace(variable, cases=tuple(cases))
+        variables[name] = variable
+    return replace(model, variables=variables)
+
+
+def centring(name: str) -> str:
+    return f"{name}.centring"
+
+
+def _case(
+    model: Model, variable: Variable, case: Case, variables: dict[str, Variable], tuned: bool
+) -> Case:
+    draw = case.value
+    if not isinstance(draw, Draw):
+        return case
+
+    def moves(*exprs: Expr | None) -> bool:
+        return any(read.name in model.uncertain for read in reads(*exprs))
+
+    def new(suffix: str) -> str:
+        return fresh(f"{variable.name}_{suffix}", {*model.variables, *variables})
+
+    bare = Note(case.note.span)
+    note = replace(case.note, comments=(*case.note.comments, case.note.text))
+    if moves(*limits(draw)):
+        name = new("offset")
+        sampled, value = _between_bounds(name, draw)
+    elif _is_scaled(draw) and isinstance(draw.law, Distribution) and moves(draw.law.args[-1]):
+        name = new("z")
+        share = Ref(centring(name)) if tuned and draw.law.family == "normal" else None
+        if share:
+            variables[share.name] = Variable(share.name, "known", variable.dims, (), bare, default=0)
+        sampled, value = _non_centred(name, draw.law, share)
+    elif len(variable.cases) == 1 and (variable.dims or case.guard is None):
+        return replace(case, value=replace(draw, limits=limits(draw)))
+    else:
+        name, note = new("free"), replace(case.note, comments=())
+        bare = replace(case.note, guard="")
+        sampled, value = replace(draw, left=Ref(name), limits=limits(draw)), Ref(name)
+    own = (Case(sampled, bare),)
+    variables[name] = Variable(name, "value", variable.dims, own, bare, hidden=True)
+    return Case(value, note, case.guard)
+
+
+def _is_scaled(draw: Draw) -> bool:
+    families = ("normal", "lognormal", "student_t", "half_normal")
+    return getattr(draw.law, "family", "") in families and draw.bounds == (None, None)
+
+
+def _non_centred(name: str, law: Distribution, share: Expr | None) -> Rewritten:
+    z = Ref(name)
+    if law.family == "half_normal":
+        return replace(prior(name, "half_normal", ONE), limits=(ZERO, None)), law.args[0] * z
+    *shape, centre, scale = law.args
+    if share:
+        # Gorinova, Moore and Hoffman (2020): 0 is non-centred, and 1 is the prior as written.
+        value = centre + scale ** (1 - share) * (z - share * centre)
+        return prior(name, "normal", share * centre, scale**share), value
+    if law.family == "lognormal":
+        return prior(name, "normal", ZERO, ONE), exp(centre + scale * z)
+    return prior(name, law.family, *shape, ZERO, ONE), centre + scale * z
+
+
+def _between_bounds(name: str, draw: Draw) -> Rewritten:
+    """Sample the distance from a bound, or the share of the way between two."""
+    low, high = limits(draw)
+    offset = Ref(name)
+    if low and high:
+        value = low + (high - low) * offset
+        return replace(draw, left=value, log_jacobian=log(high - low), limits=(ZERO, ONE)), value
+    value = low + offset if low else (high or ZERO) - offset
+    return replace(draw, left=value, limits=(ZERO, None)), value
