@@ -191,7 +191,12 @@ class Periods(Axis):
 
     def _own_month(self, moment: Moments) -> int:
         """The last month of a label, as this axis counts. A bare year is one of its own."""
-        own = moment.length == 12 or moment.fiscal
+        own = moment.length == 12 or moment.fiscal or not moment.dated
+        if not own and not self.dated:
+            raise RunoffError(
+                f"cannot place a date among periods such as {self.label(1)}\n"
+                "hint: use such a label, or give the year's first month with `--year-start`"
+            )
         return int(moment.last_month[0]) - (0 if own else self.shift)
 
 

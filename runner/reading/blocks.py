@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -65,7 +65,7 @@ def _time_header(name: str) -> tuple[str, str] | None:
 
 def find_blocks(sheet: Sheet, wanted: Collection[str]) -> list[Block]:
     """`wanted` holds names that a header is expected to have."""
-    return _Finder(sheet, wanted).blocks()
+    return [block for block in _Finder(sheet, wanted).blocks() if len(block.cells)]
 
 
 class _Finder:
@@ -91,7 +91,7 @@ class _Finder:
                 ]
                 block, start = self._block(header, top + 1, titles)
                 blocks.append(block)
-        return [block for block in blocks if len(block.cells)]
+        return blocks
 
     def _row(self, index: int) -> dict[int, str]:
         cells = self.sheet.cells.iloc[index] if self._array is None else self._array[index]
@@ -159,7 +159,7 @@ class _Finder:
         stop, dropped, skipped = len(cells), [], {}
         for index in odd[odd >= start].tolist():
             row = {c: label for c, label in self._row(index).items() if c in header}
-            if row and self.sheet.header is None and self._starts_table(row, header, key):
+            if index > start and self.sheet.header is None and self._starts_table(row, header, key):
                 stop = index
                 break
             numbers = any(looks_numeric(label) for c, label in row.items() if c != key)
@@ -172,7 +172,7 @@ class _Finder:
         end = int(data[-1]) + 1 if len(data) else start
         # Rows of averages or factors often close a wide triangle. Elsewhere a row with numbers
         # but no proper label stays, for a later step to refuse.
-        closing = [index for index in dropped if times and index >= end]
+        closing = [index for index in dropped if times and len(data) and index >= end]
         skipped |= {index: (next(iter(self._row(index).values())), True) for index in closing}
         body = cells.iloc[start:stop][list(header)]
         if skipped:
@@ -195,11 +195,10 @@ class _Finder:
             return named[0]
         rows = [row for _, row in islice(self._rows(start), 5)]
         others = [column for column in header if column not in times]
-        for test in (is_period, _has_digit):
-            for column in others:
-                if 2 * sum(test(row.get(column, "")) for row in rows) > len(rows):
-                    if times or header[column]:
-                        return column
+        for test, column in product((is_period, _has_digit), others):
+            usual = 2 * sum(test(row.get(column, "")) for row in rows) > len(rows)
+            if usual and (times or header[column]):
+                return column
         return next(iter(header), 0)
 
     def _odd_rows(self, key: int) -> np.ndarray:
@@ -220,8 +219,7 @@ def _is_label(name: str) -> bool:
     if not _has_digit(name) or _TOTAL.search(name):
         return False
     return (
-        (len(name) <= 10
-        and " " not in name)
+        (len(name) <= 10 and " " not in name)
         or looks_numeric(name)
         or is_period(name)
         or bool(parse_age(name))
@@ -255,7 +253,7 @@ def _without_nameless(block: Block, key: int) -> Block:
     for column in [column for column in header if column not in named and column != key]:
         filled = block.cells[column][~is_blank(block.cells[column])]
         filled = filled[[bool(text(cell)) for cell in filled]] if len(filled) < 1000 else filled
-        if wide and len(filled) and column < min(named):
+        if wide and len(filled) and (column < min(named) or column - 1 in named):
             header[column] = f"column {_letters(column)}"
             continue
         del header[column]

@@ -2,7 +2,9 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +16,18 @@ from .names import only_about_time, unit
 from .wording import Unreadable, quoted
 
 _CURRENCY = r"[A-Z]{0,2}\$|[£€¥₹₩¤]|USD|GBP|EUR|CHF|CAD|AUD|NZD|JPY|ZAR|INR|SEK|NOK|DKK|kr\.?"
-_PLAIN = r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_GROUPED = r"[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d*)?|[1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d*)?"
-_WITH_POINT = rf"{_PLAIN}|-?(?:{_GROUPED})"
-_WITH_COMMA = _WITH_POINT.replace("[, ", "[. ").replace(":,", ":[.]").replace("+,", "+[.]")
-_WITH_COMMA = _WITH_COMMA.replace(r"\.", ",")
+
+
+def _number(decimal: str, group: str) -> str:
+    """A pattern for numbers with these marks, grouped in threes or in the Indian way."""
+    plain = rf"(?:\d+[{decimal}]?\d*|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
+    threes = rf"[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+"
+    indian = rf"[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
+    return rf"-?(?:{plain}|(?:{threes}|{indian})(?:[{decimal}]\d*)?)".replace(r"\d", "[0-9]")
+
+
+_WITH_POINT, _WITH_COMMA = _number(".", ","), _number(",", ".")
+_EXPONENT = re.compile(r"[0-9](\.[0-9]+)?[eE]\+[0-9]{1,2}")
 _MISSING_MARKS = ["na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "<na>", "."]
 _AGE = re.compile(r"(\D*?)(\d{1,4}(?:[.,]\d+)?)(\D*)")
 _NUMERIC = re.compile(rf"[-+(\u2212 ]*(?:{_CURRENCY})?[-( ]*[.,]?\d[\d.,'\u2019\s]*(?:[eE].?\d+)?")
@@ -27,7 +36,12 @@ _NUMERIC = re.compile(rf"[-+(\u2212 ]*(?:{_CURRENCY})?[-( ]*[.,]?\d[\d.,'\u2019\
 def text(cell: Any) -> str:
     """A cell as its user would write it: 2018.0 is `2018`."""
     if isinstance(cell, str):
-        return " ".join(cell.replace("\u200b", "").replace("\ufeff", "").split())
+        if not cell.isascii():
+            cell = unicodedata.normalize("NFKC", cell).replace("\u200b", "").replace("\ufeff", "")
+        cell = " ".join(cell.split())
+        if len(cell) > 1 and cell[0] == cell[-1] == '"':
+            cell = cell[1:-1]
+        return text(float(cell)) if _EXPONENT.fullmatch(cell) else cell
     if isinstance(cell, tuple):
         return " ".join(filter(None, map(text, cell)))
     if pd.isna(cell) is True:
@@ -87,24 +101,25 @@ class Amounts:
 
 
 def parse_amounts(cells: pd.Series, decimal: str) -> Amounts:
+    """Each pass takes the cells that the one before could not, so that clean files stay quick."""
     values = np.full(len(cells), np.nan)
     dashes, unread, marks = np.zeros((3, len(cells)), bool)
+    if cells.dtype == "str" and decimal == ".":
+        with suppress(pa.ArrowInvalid):
+            if np.isfinite(plain := _floats(cells)).all():
+                return Amounts(plain + 0.0, dashes, unread, marks)
     typed = _typed(cells)
     values[typed] = cells[typed].to_numpy(float, na_value=np.nan)
     rows = np.flatnonzero(~typed)
     texts = cells[~typed].astype("str").fillna("")
-    if decimal == ".":
-        plain = texts.str.fullmatch(_PLAIN).to_numpy()
-        values[rows[plain]] = _floats(texts[plain])
-        rows, texts = rows[~plain], texts[~plain]
+    values[rows] = _numbers(texts.str.strip(' "$£€'), decimal)
+    left = np.isnan(values[rows]) & (texts != "").to_numpy()
+    rows, texts = rows[left], texts[left]
 
     bare = _bare(texts)
     percent = bare.str.endswith("%").to_numpy()
     bare = bare.str.removesuffix("%").str.strip()
-    good = bare.str.fullmatch(_WITH_POINT if decimal == "." else _WITH_COMMA).to_numpy()
-    digits = bare[good].str.replace("[, ']" if decimal == "." else "[. ']", "", regex=True)
-    values[rows[good]] = _floats(digits.str.replace(",", ".")) / np.where(percent[good], 100, 1)
-
+    values[rows] = _numbers(bare, decimal) / np.where(percent, 100, 1)
     dashes[rows] = bare.str.fullmatch("-{1,3}").to_numpy()
     values[dashes] = 0
     marks[rows] = bare.str.lower().isin(_MISSING_MARKS).to_numpy()
@@ -115,8 +130,8 @@ def parse_amounts(cells: pd.Series, decimal: str) -> Amounts:
 
 def decimal_mark(columns: Iterable[pd.Series], separator: str) -> tuple[str, list[str]]:
     """The decimal mark that these columns' numbers show, and a note if they leave it open."""
-    samples = [cells.iloc[:: len(cells) // 5000 + 1] for cells in columns]
-    samples = [cells[~_typed(cells)].astype("str").dropna() for cells in samples]
+    sampled = [cells.iloc[:: len(cells) // 2000 + 1] for cells in columns]
+    samples = [cells[~_typed(cells)].astype("str").dropna() for cells in sampled]
     if not any(map(len, samples)):
         return ".", []
     written = pd.concat(samples, ignore_index=True)
@@ -132,13 +147,13 @@ def decimal_mark(columns: Iterable[pd.Series], separator: str) -> tuple[str, lis
     mark, other = (",", ".") if "," in example else (".", ",")
     if mark == "," and separator != ";":
         return ".", []
-    # A format with three decimals would show them on small amounts too, and none drops `0`s.
-    if bare.str.fullmatch(r"-?[1-9]\d{0,2}").any() and bare.str.fullmatch(r".*[.,]\d\d0").any():
-        if len(either) >= 10:
-            return other, [f"Read {quoted(example)} as thousands, since no amount has decimals."]
-    if mark == "." and separator != ";" and len(either) < 10 and "€" not in example:
-        return ".", []
-    if mark == "." and separator == "," and "€" not in example:
+    # A format that pads to three decimals would do so on small amounts too.
+    padded = bare.str.fullmatch(r".*[.,]\d\d0").any()
+    if padded and len(either) >= 10 and bare.str.fullmatch(r"-?[1-9]\d{0,2}").any():
+        return other, [f"Read {quoted(example)} as thousands, since no amount has decimals."]
+    among_numbers = any(cells.dtype == object and _typed(cells).any() for cells in sampled)
+    usual = separator == "," or (len(either) < 10 and separator != ";" and not among_numbers)
+    if mark == "." and usual and "€" not in example:
         return ".", [f"Read the point in {quoted(example)} as a decimal point."]
     raise Unreadable(
         f"the mark in {quoted(example)} could separate decimals or thousands",
@@ -155,8 +170,8 @@ def _typed(cells: pd.Series) -> np.ndarray:
 
 def _bare(texts: pd.Series) -> pd.Series:
     """Without currency, and with any way to write a negative number turned into a minus."""
+    texts = texts.str.normalize("NFKC")
     for pattern, replacement in (
-        ("[\u00a0\u2009\u202f]", " "),
         ("[\u2212\u2013\u2014]", "-"),
         ("\u2019", "'"),
         (rf" *(?:{_CURRENCY}) *|^\s*['+]?|\u200b|\s+$", ""),
@@ -166,6 +181,16 @@ def _bare(texts: pd.Series) -> pd.Series:
     ):
         texts = texts.str.replace(pattern, replacement, regex=True)
     return texts
+
+
+def _numbers(texts: pd.Series, decimal: str) -> np.ndarray:
+    good = texts.str.fullmatch(_WITH_POINT if decimal == "." else _WITH_COMMA).to_numpy()
+    digits = texts[good]
+    for mark in ".,' ".replace(decimal, ""):
+        digits = digits.str.replace(mark, "")
+    values = np.full(len(texts), np.nan)
+    values[good] = _floats(digits.str.replace(",", ".") if decimal == "," else digits)
+    return values
 
 
 def _floats(texts: pd.Series) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .names import is_loss, missing_column
+from .names import is_loss, meaning, missing_column
 from .request import Column, Request
 from .table import Table
 from .wording import amount, counted, flag, listed, printable, quoted
@@ -65,15 +65,17 @@ def _raise_faults(table: Table, columns: list[Column], groups: list[str]) -> Non
     rows = table.places.index.get_indexer(pd.Index([fault.row for fault in faults]))
     for fault, row in zip(faults, rows, strict=True):
         if not fault.means_missing or inside[fault.column][row]:
-            problem, _, hint = fault.text.partition("\n")
             cell = table.cell(row)
-            raise table.error(f"{cell}: {problem}" if cell else problem, hint)
+            raise table.error(f"{cell}: {fault.problem}" if cell else fault.problem, fault.hint)
 
 
 def _within_diagonals(table: Table, name: str, groups: list[str]) -> np.ndarray:
     calendar = table.positions("calendar")
     seen = pd.Series(calendar).where(table.frame[name].notna()).groupby(table.codes(groups))
-    return ((seen.transform("min") <= calendar) & (calendar <= seen.transform("max"))).to_numpy()
+    # One mark alone is a slip, not the file's way to write the cells before its records begin.
+    lone = sum(fault.column == name for fault in table.faults) == 1
+    begun = (seen.transform("min") <= calendar) | lone
+    return (begun & (calendar <= seen.transform("max"))).to_numpy()
 
 
 def _refuse_duplicates(table: Table, dims: list[str]) -> None:
@@ -165,11 +167,17 @@ class _Series:
     def refuse_increments(self) -> None:
         """Cumulative losses seldom fall far, and increments mostly do."""
         before, after = self.values[:-1][self.steps], self.values[1:][self.steps]
-        steps = int((before != 0).sum())
-        falls = int(((before > 0) & (after < 0.8 * before)).sum())
-        # Case reserves are often released, but payments are seldom recovered.
-        share = 0.35 if self.name == "paid" else 0.6
-        if falls >= 3 and falls > share * steps:
+        change = (after - before)[before != 0] / np.abs(before[before != 0])
+        falls = int(((change < -0.2) & (change != -1)).sum())
+        settled = int((np.abs(change) <= 0.03).sum())
+        suspect = falls >= 3 and falls > 0.2 * len(change) and falls > 2 * settled
+        if suspect and meaning(self.name) == "reported":
+            # Case reserves are often released, so reported losses need stronger evidence.
+            origins = pd.Series(self.values).groupby(np.append(0, np.cumsum(~self.steps)))
+            mature = origins.size() > 2
+            shrunk = origins.last()[mature].sum() < 0.4 * origins.max()[mature].sum()
+            suspect = shrunk and falls > 0.4 * len(change) and falls > 3 * settled
+        if suspect:
             header = self.table.headers.get(self.name, self.name)
             raise self.table.error(
                 f"the amounts in {quoted(header)} look incremental, not cumulative: "
@@ -186,6 +194,10 @@ class _Series:
         lasts, firsts = np.append(~self.steps, True), np.append(True, ~self.steps)
         stale = lasts & (calendar < calendar.max()) & (self.lags < self.lags.max())
         notes = []
+        origins = self.table.positions("origin")[self.rows]
+        if not self.groups and len(gaps := np.setdiff1d(np.arange(1, origins.max()), origins)):
+            absent = listed(map(self.table.axis("origin").label, gaps))
+            notes.append(f"{quoted(self.name)} has no values for {absent}: missing, not zero.")
         for odd, verb in (
             (stale, "stops before the latest diagonal"),
             (firsts & (self.lags > 1), "starts after lag 1"),

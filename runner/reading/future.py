@@ -12,12 +12,13 @@ from .axes import Axis, Lags
 from .cells import as_text
 from .layouts import Records
 from .matching import header_for, match
-from .names import is_loss, missing_column
+from .names import is_loss, meaning, missing_column
 from .periods import day_orders, month_end
-from .reader import not_a_number, read_amounts, read_records
+from .reader import read_records
 from .request import Column, ReadOptions, Request
 from .sources import source_name
 from .table import Table
+from .tidying import not_numbers, read_amounts
 from .timeline import TimeColumn
 from .wording import Unreadable, amount, counted, listed, naming, quoted
 
@@ -81,8 +82,10 @@ def _read(table: Table, source: Any, options: ReadOptions) -> pd.DataFrame:
         else:
             future["calendar"] = _positions(column, table.axis("calendar"), options)
     for name, found in read_amounts(records, matches.measures, options)[0].items():
-        if (unread := found.unread & ~found.marks).any():
-            raise Unreadable(not_a_number(records, matches.measures[name], int(unread.argmax())))
+        if faults := not_numbers(
+            records, name, matches.measures[name], found.unread & ~found.marks
+        ):
+            raise Unreadable(faults[0].problem, faults[0].hint)
         future[name] = found.values
     return future
 
@@ -93,10 +96,8 @@ def _own_segment(table: Table, records: Records) -> Records:
         with suppress(Unreadable):
             header = header_for(name, records, ReadOptions())
             found = as_text(records.cells[header]).str.casefold()
-            if table.name(name) not in table.axes if name in table.frame else True:
-                records = records.take(
-                    found.isin([label.casefold() for label in labels]).to_numpy()
-                )
+            if meaning(header) is None:
+                records = records.take(found.isin(map(str.casefold, labels)).to_numpy())
     return records
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 
 from . import names
 from .blocks import Block, find_blocks, time_columns
-from .cells import as_text, is_blank, labels, parse_age, text
+from .cells import as_text, is_blank, labels, looks_numeric, parse_age, text
 from .names import AMOUNTS, DEVELOPMENT, is_loss, is_origin, meaning, same_name
 from .periods import is_period
+from .request import ReadOptions, Request
 from .sources import Sheet
 from .wording import Unreadable, listed, quoted
 
@@ -20,6 +21,25 @@ from .wording import Unreadable, listed, quoted
 UNNAMED = "amount"
 # Starts the name of each hidden column that says where rows or cells are in the file.
 _PLACE = "\0"
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The headers that the spec and the flags lead one to look for, and the measures among them."""
+
+    headers: frozenset[str]
+    measures: frozenset[str]
+    may_be_wide: bool
+
+    @classmethod
+    def of(cls, request: Request | None, options: ReadOptions) -> Self:
+        dims = {*request.dims, *request.optional_dims} if request else {"origin", "lag"}
+        measures = {column.name for column in request.columns} if request else set()
+        measures |= {header for name, header in options.col.items() if name not in dims}
+        headers = {*measures, *options.col.values(), *options.where, *options.by}
+        return cls(
+            frozenset(headers | dims if request else headers), frozenset(measures), "lag" in dims
+        )
 
 
 @dataclass(frozen=True)
@@ -66,19 +86,15 @@ class Records:
         return replace(self, cells=self.cells.rename(columns=headers | hidden), spread=spread)
 
 
-def gather(sheets: list[Sheet], wanted: Collection[str], triangle: bool | None) -> Records:
-    """`wanted` holds the names that the spec or the user expects among the headers.
-
-    `triangle` is None where nobody has said whether to expect one.
-    """
+def gather(sheets: list[Sheet], expected: Expected) -> Records:
+    wanted = expected.headers
     blocks = [block for sheet in sheets for block in find_blocks(sheet, wanted)]
-    blocks = [block for block in blocks if len(block.cells)]
     if not blocks:
         raise Unreadable(
             "found no table", "it needs a row of column names, with rows of numbers under it"
         )
     notes = [note for sheet in sheets for note in sheet.notes]
-    tables = [(block, _lengthened(block, wanted, triangle)) for block in blocks]
+    tables = [(block, _lengthened(block, expected)) for block in blocks]
     useful = _useful(tables, wanted)
     for block, records in tables:
         if any(records is other for other in useful):
@@ -115,7 +131,8 @@ def _useful(tables: list[tuple[Block, Records]], wanted: Collection[str]) -> lis
     return [records for _, records in best if records.headers == best[0][1].headers]
 
 
-def _lengthened(block: Block, wanted: Collection[str], triangle: bool | None) -> Records:
+def _lengthened(block: Block, expected: Expected) -> Records:
+    wanted = expected.headers
     times = {
         column: parts
         for column, parts in time_columns(block.header).items()
@@ -123,10 +140,10 @@ def _lengthened(block: Block, wanted: Collection[str], triangle: bool | None) ->
     }
     kinds = {meaning(name) for name in block.header.values()}
     is_long = any(map(is_origin, block.header.values())) and bool(kinds & set(DEVELOPMENT))
-    wide = times and triangle is not False and not is_long and len(times) < len(block.header)
+    wide = times and expected.may_be_wide and not is_long and len(times) < len(block.header)
     titles = [*block.titles, block.sheet.name]
     records = (
-        _from_wide(block, times, titles, wanted) if wide else _from_long(block, titles, wanted)
+        _from_wide(block, times, titles, expected) if wide else _from_long(block, titles, wanted)
     )
     tags = [block.sheet.name, next((t for t in block.titles if not names.only_about_time(t)), "")]
     tags = (names.beside_measure(tags[0]), names.beside_measure(tags[1]))
@@ -160,19 +177,21 @@ def _from_long(block: Block, titles: list[str], wanted: Collection[str]) -> Reco
     renames = {}
     for name in filter(is_loss, records.headers):
         silent = not (names.says_cumulative(name) or names.says_incremental(name))
-        if meaning(name) == "loss" and records.amounts == [name] and name not in wanted:
-            if meaning(measure) in AMOUNTS and meaning(measure) != "loss":
-                renames[name] = measure if silent else f"{name} {measure.split()[-1]}"
+        lone = meaning(name) == "loss" and records.amounts == [name] and name not in wanted
+        if lone and meaning(measure) in AMOUNTS and meaning(measure) != "loss":
+            renames[name] = measure if silent else f"{name} {measure.split()[-1]}"
         if name not in renames and silent and names.says_incremental(measure):
             renames[name] = f"incremental {name}"
     return records.renamed(renames)
 
 
 def _from_wide(
-    block: Block, times: dict[int, tuple[str, str]], titles: list[str], wanted: Collection[str]
+    block: Block, times: dict[int, tuple[str, str]], titles: list[str], expected: Expected
 ) -> Records:
+    wanted = expected.headers
     side = {column: name for column, name in block.header.items() if column not in times}
     key = _row_labels(block, side)
+    _refuse_unlabelled_lags(block, times, [c for c in side if c != key and side[c] not in wanted])
     rows_are_periods = any(map(is_period, labels(block.cells[key])[1]))
     columns_are_periods = all(is_period(label) for _, label in times.values())
     corner, spread_over = side[key], "valuation" if columns_are_periods else "lag"
@@ -194,7 +213,7 @@ def _from_wide(
     lines = block.cells.index
     parts = []
     for stem in dict.fromkeys(stem for stem, _ in times.values()):
-        measure = names.measure_in([stem, *titles], wanted) or UNNAMED
+        measure = names.measure_in([stem, *titles], expected.measures) or UNNAMED
         columns = [column for column in times if times[column][0] == stem]
         values = pd.Series(block.cells[columns].to_numpy(object).ravel())
         row, column = np.divmod(np.arange(len(values)), len(columns))
@@ -212,6 +231,28 @@ def _from_wide(
         ]
         parts.append(Records(cells, layout, (measure,)))
     return parts[0] if len(parts) == 1 else _joined(parts)
+
+
+def _refuse_unlabelled_lags(
+    block: Block, times: dict[int, tuple[str, str]], others: list[int]
+) -> None:
+    """A column of amounts that carries on the triangle's shape has lost its heading."""
+
+    def depth(column: int) -> int:
+        return sum(map(looks_numeric, as_text(block.cells[column])))
+
+    first, second = (parse_age(label) for _, label in list(times.values())[:2])
+    starts_late = first and second and 1800 > first[0] > second[0] - first[0]
+    for column in others:
+        if meaning(block.header[column]) is None and (
+            (column == min(times) - 1 and starts_late and depth(column) >= depth(min(times)))
+            or (column == max(times) + 1 and 0 < depth(column) < depth(max(times)))
+        ):
+            raise Unreadable(
+                f"the column headed {quoted(block.header[column])} looks like part of the "
+                "triangle, but its heading is not a lag or a date",
+                "correct the heading, or leave an empty column between it and the triangle",
+            )
 
 
 def _row_labels(block: Block, side: dict[int, str]) -> int:
@@ -233,7 +274,7 @@ def _without_summaries(records: Records, wanted: Collection[str]) -> Records:
     summaries = [
         name
         for name in records.headers
-        if name not in (*records.spread, *wanted) or (is_loss(name) and name not in records.spread)
+        if name not in records.spread and (name not in wanted or is_loss(name))
         if is_loss(name) or meaning(name) == "bulk" or same_name(name, "total")
     ]
     return replace(records, cells=records.cells.drop(columns=summaries))

@@ -1,15 +1,18 @@
 """Step 4: which of the file's columns feeds each of the spec's names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from ...dsl.diagnostics import did_you_mean
 from . import names
-from .cells import as_text, labels, looks_numeric, text
+from .cells import as_text, is_blank, labels, looks_numeric, text
 from .layouts import UNNAMED, Records
 from .names import AMOUNTS, DEVELOPMENT, is_loss, meaning, same_name
 from .request import Column, ReadOptions, Request
+from .timeline import Timeline
 from .wording import Unreadable, flag, listed, quoted
 
 _ORIGINS = ("origin", "other origin", "possible origin")
@@ -24,6 +27,10 @@ class Matches:
     development: list[str] = field(default_factory=list)
     groups: dict[str, str] = field(default_factory=dict)
     measures: dict[str, str] = field(default_factory=dict)
+    # The measures observed lag by lag, and those of them said to be on either basis.
+    developing: list[str] = field(default_factory=list)
+    incremental: list[str] = field(default_factory=list)
+    cumulative: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -59,7 +66,8 @@ def select(records: Records, options: ReadOptions) -> np.ndarray:
             if not same:
                 raise Unreadable(
                     f"no row{'' if kept.all() else ' that the other `--where` keeps'} has "
-                    f"{quoted(value)} in {quoted(name)}, which holds {listed(map(quoted, present))}",
+                    f"{quoted(value)} in {quoted(name)}, "
+                    f"which holds {listed(map(quoted, present))}",
                     did_you_mean(value, present),
                 )
             chosen |= same
@@ -92,13 +100,71 @@ def with_periods_joined(records: Records) -> Records:
 
 
 def match(records: Records, request: Request | None, options: ReadOptions) -> Matches:
+    matches = _match_names(records, request, options)
+    measures = matches.measures
+    matches.developing = _developing(measures, records, request)
+
+    def flagged(columns: Sequence[str]) -> list[str]:
+        headers = [measures.get(c) or header_for(c, records, options) for c in columns]
+        return [name for name, header in measures.items() if header in headers]
+
+    increments, totals = flagged(options.incremental), flagged(options.cumulative)
+    for name, header in measures.items():
+        develops = name in matches.developing and matches.origin and matches.development
+        if name in increments and (name in totals or not develops):
+            reason = "also declared cumulative" if develops else "not read by origin and lag"
+            raise Unreadable(f"{quoted(name)} is declared incremental, but is {reason}")
+        # A spec that itself asks for `incremental_paid` gets it as it stands.
+        said = names.says_incremental(header) and not (request and names.says_incremental(name))
+        if name in increments or (develops and said and name not in totals):
+            matches.incremental.append(name)
+        elif name in totals or names.says_cumulative(header) or names.says_incremental(name):
+            matches.cumulative.append(name)
+    return matches
+
+
+def _developing(measures: dict[str, str], records: Records, request: Request | None) -> list[str]:
+    if request:
+        observed = [c for c in request.columns if "lag" in c.dims and not c.known]
+        return [column.name for column in observed if column.name in measures]
+    found = [
+        name
+        for name, header in measures.items()
+        if is_loss(name) or names.says_incremental(header) or header in records.spread
+        if meaning(name) not in ("premium", "exposure")
+    ]
+    return found or [name for name in measures if meaning(name) not in AMOUNTS]
+
+
+def find_groups(matches: Matches, records: Records, timeline: Timeline) -> None:
+    """With no spec to say, the groups are the labels that tell rows of one cell apart."""
+    cells = records.cells
+    if timeline.summing:
+        matches.measures = {name: matches.measures[name] for name in matches.developing}
+        return
+    keys = pd.DataFrame({name: cells[header] for name, header in matches.groups.items()})
+    keys[" origin"], keys[" lag"] = timeline.origin, timeline.lag
+    repeats = keys.duplicated().sum()
+    others = [h for h in records.headers if h not in records.amounts and meaning(h) is None]
+    for header in sorted(others, key=lambda header: cells[header].nunique()):
+        if not repeats or 3 * cells[header].nunique() > len(cells):
+            break
+        if (fewer := keys.assign(**{header: cells[header]}).duplicated().sum()) < repeats:
+            keys[header], repeats = cells[header], fewer
+            matches.groups[header] = header
+            matches.measures.pop(header, None)
+    matches.developing = [name for name in matches.developing if name in matches.measures]
+
+
+def _match_names(records: Records, request: Request | None, options: ReadOptions) -> Matches:
     dims = [*request.dims, *request.optional_dims] if request else ["origin", "lag"]
     if request:
         asked = [*dims, *(column.name for column in request.columns), *options.by, *options.where]
         for name in options.col:
             if name not in asked and name not in ("valuation", "calendar"):
                 raise Unreadable(
-                    f"`--col` names {quoted(name)}, but the spec reads {listed(map(quoted, asked))}",
+                    f"`--col` names {quoted(name)}, "
+                    f"but the spec reads {listed(map(quoted, asked))}",
                     "the spec's name comes first: `--col NAME=COLUMN`",
                 )
     given = {
@@ -231,15 +297,20 @@ def _match_whatever(matches: Matches, records: Records, given: dict[str, str]) -
                 matches.measures[name] = found[0]
     free = [header for header in records.headers if header not in matches.used]
     losses = [header for header in records.headers if is_loss(header)]
-    if len(losses) == 1 and losses[0] in free and losses[0].endswith(UNNAMED):
-        if matches.development:
-            matches.measures["paid"] = free.pop(free.index(losses[0]))
-            matches.notes.append(_only_loss_note("paid", losses[0], records))
+    unnamed = len(losses) == 1 and losses[0] in free and losses[0].endswith(UNNAMED)
+    if unnamed and matches.development:
+        matches.measures["paid"] = free.pop(free.index(losses[0]))
+        matches.notes.append(_only_loss_note("paid", losses[0], records))
     for header in free:
         if header not in (*matches.measures, *matches.groups, "origin", "lag"):
             unknown = meaning(header) is None
             if header in records.amounts or (unknown and _is_numeric(records, header)):
                 matches.measures[header] = header
+    matches.measures = {
+        name: header
+        for name, header in matches.measures.items()
+        if not is_blank(records.cells[header]).all()
+    }
     if not matches.measures:
         raise Unreadable(f"found no amounts among {listed(map(quoted, records.headers), 12)}")
 

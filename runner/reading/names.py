@@ -58,7 +58,7 @@ _MEASURES = {
 }
 _CUMULATIVE = _set("cum cumul cumulative cml itd")
 _INCREMENTAL = _set("incremental incr increment increments movement movements change changes")
-_LOSS_WORDS = _set("loss losses claim claims amount amounts amt value values ultimate")
+_LOSS_WORDS = _set("loss losses claim claims amount amounts amt value values ultimate ult")
 _FILLER = _LINKS | _set(
     "total gross net direct dir earned triangle transaction usd gbp eur chf cad aud "
     "thousands millions 000 000s"
@@ -71,6 +71,7 @@ _OTHER_MEASURES = (
     | _set("count counts number salvage subrogation recoveries average severity frequency")
     | _set("outstanding os reserve reserves ceded closed open written projected unpaid")
 )
+_ABOUT_THE_WORK = re.compile(r"reserves? (review|study|report|analysis|committee)", re.IGNORECASE)
 _GROUPS = {"line": _set("lob lineofbusiness"), "company": _set("insurer grcode companycode")}
 
 
@@ -124,7 +125,7 @@ def _amount_meaning(found: set[str]) -> str | None:
     core = found - _CUMULATIVE - _INCREMENTAL - _LOSS_WORDS
     if not core:
         return "loss" if found else None
-    if "ultimate" in found:
+    if found & {"ultimate", "ult"}:
         return None
     # `Inc Paid` is incremental, where `Inc` alone is incurred.
     for kind, extra in (("reported", {"case"}), *((kind, {"inc"}) for kind in _MEASURES)):
@@ -170,11 +171,13 @@ def only_about_time(text: str) -> bool:
 
 def measure_in(titles: Sequence[str], wanted: Collection[str]) -> str | None:
     """A header for the amounts under these titles, the nearest of which comes first."""
-    basis = next((t for t in titles if says_incremental(t) or says_cumulative(t)), "")
+    # `Acme Inc paid` and `Changes since June` say nothing of the basis.
+    plain = [t for t in titles if is_loss(t) or re.search("increment|cum", t, re.IGNORECASE)]
+    basis = next((t for t in plain if says_incremental(t) or says_cumulative(t)), "")
     prefix = "incremental " if says_incremental(basis) else "cumulative " if basis else ""
     for title in titles:
-        found = set(words(title))
-        if any(same_name(title, name) for name in wanted) and not is_origin(title):
+        found = set(words(_ABOUT_THE_WORK.sub("", title)))
+        if any(same_name(title, name) for name in wanted):
             return title if says_incremental(title) or not prefix else prefix + title
         if found & (_OTHER_MEASURES - (_EXPENSES if found & {"loss", "losses"} else set())):
             return title

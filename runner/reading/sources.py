@@ -1,11 +1,9 @@
 """Step 1: a file or an object, as sheets of raw cells."""
 
-import csv
 import io
 import os
 import zipfile
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +11,10 @@ import numpy as np
 import pandas as pd
 
 from .cells import text
+from .delimited import read_delimited
+from .limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, within
 from .names import is_loss, is_origin
 from .wording import Unreadable, listed, quoted
-
-MAX_BYTES = 250_000_000
-MAX_CELLS = 50_000_000
-MAX_COLUMNS = 2_000
-_SMALLER = "keep only the columns and segments you need, or sum transactions by month first"
 
 
 @dataclass(frozen=True)
@@ -54,67 +49,21 @@ def load(source: Any, sheets: tuple[str, ...] = ()) -> list[Sheet]:
         return _workbook(raw, sheets)
     if sheets:
         raise Unreadable("`--sheet` is for spreadsheets, and this file is not one")
-    return [_parquet(raw) if raw.startswith(b"PAR1") else _delimited(raw)]
+    if raw.startswith(b"PAR1"):
+        return [_parquet(raw)]
+    cells, separator = read_delimited(raw)
+    return [Sheet(cells, separator=separator)]
 
 
 def _bytes(path: Path) -> bytes:
     try:
-        _limit(path.stat().st_size, MAX_BYTES, "bytes")
+        within(path.stat().st_size, MAX_BYTES, "bytes")
         with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+            raw = file.read(MAX_BYTES + 1)  # A pipe has no size to check first.
     except OSError as error:
         raise Unreadable(f"cannot open {path}: {error.strerror}") from None
-    _limit(len(raw), MAX_BYTES, "bytes")
+    within(len(raw), MAX_BYTES, "bytes")
     return raw
-
-
-def _limit(size: int, most: int, what: str) -> None:
-    if size > most:
-        raise Unreadable(f"too large: it has {size:,} {what}, and the limit is {most:,}", _SMALLER)
-
-
-def _delimited(raw: bytes) -> Sheet:
-    from charset_normalizer import from_bytes
-
-    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    content = "" if decoded is None else str(decoded).removeprefix("\ufeff")
-    if decoded is None or "\0" in content:
-        raise Unreadable(
-            "this is not a table that runoff reads", "save it as CSV, TSV, xlsx, ods or Parquet"
-        )
-    if not content.strip():
-        raise Unreadable("the file is empty")
-    try:
-        separator, width = _separator(content[:1_000_000])
-        _limit(width, MAX_COLUMNS, "columns")
-        _limit(width * max(content.count("\n"), content.count("\r")), MAX_CELLS, "cells")
-        cells = pd.read_csv(
-            io.BytesIO(content.encode()),
-            sep=separator,
-            names=range(width),
-            dtype="str",
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except (csv.Error, pd.errors.ParserError) as error:
-        raise Unreadable(
-            f"the rows do not line up ({str(error).split('error: ')[-1].strip()})",
-            "look for an unclosed quote, or a separator inside a value that has no quotes",
-        ) from None
-    cells.index += 1
-    return Sheet(cells, separator=separator)
-
-
-def _separator(head: str) -> tuple[str, int]:
-    """The separator, and the most cells in a row. Commas come last, as numbers hold them too."""
-    widths = {}
-    for separator in "\t;|,":
-        rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
-        widths[separator] = np.array([len(row) for row in islice(rows, 2000)])
-    split = {separator: (found > 1).sum() for separator, found in widths.items()}
-    chosen = next((s for s in split if 2 * split[s] > max(split.values())), ",")
-    return chosen, int(widths[chosen].max())
 
 
 def _workbook(raw: bytes, chosen: tuple[str, ...]) -> list[Sheet]:
@@ -123,7 +72,7 @@ def _workbook(raw: bytes, chosen: tuple[str, ...]) -> list[Sheet]:
     try:
         if raw.startswith(b"PK"):
             parts = zipfile.ZipFile(io.BytesIO(raw)).infolist()
-            _limit(sum(part.file_size for part in parts), MAX_BYTES, "bytes once unpacked")
+            within(sum(part.file_size for part in parts), MAX_BYTES, "bytes once unpacked")
         book = calamine.load_workbook(io.BytesIO(raw))
         visible = {
             sheet.name: sheet.visible == calamine.SheetVisibleEnum.Visible
@@ -157,8 +106,8 @@ def _sheet_cells(book: Any, name: str) -> pd.DataFrame:
         merged = sheet.merged_cell_ranges
     except calamine.MergedCellsNotSupported:
         sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
-    _limit(sheet.total_width, MAX_COLUMNS, "columns")
-    _limit(sheet.total_height * sheet.total_width, MAX_CELLS, "cells")
+    within(sheet.total_width, MAX_COLUMNS, "columns")
+    within(sheet.total_height * sheet.total_width, MAX_CELLS, "cells")
     rows = [
         [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
         for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -177,7 +126,7 @@ def _parquet(raw: bytes) -> Sheet:
 
     try:
         file = pq.ParquetFile(pa.BufferReader(raw))
-        _limit(file.metadata.num_rows * file.metadata.num_columns, MAX_CELLS, "cells")
+        within(file.metadata.num_rows * file.metadata.num_columns, MAX_CELLS, "cells")
         return _frame(file.read().to_pandas())
     except (pa.ArrowException, OSError) as error:
         raise Unreadable(f"cannot open it as Parquet ({error})") from None
@@ -192,7 +141,9 @@ def _frame(frame: pd.DataFrame) -> Sheet:
     wide = sum(name[-1:].isdigit() for name in header) > 1 and not any(map(is_origin, header))
     counting = isinstance(frame.index, pd.RangeIndex) and frame.index.start == 0
     if (any(names) and not set(names) <= set(header)) or (wide and not counting):
-        index = frame.index.to_frame(index=False, allow_duplicates=True)
+        index = frame.index.to_frame(
+            index=False, name=list(range(len(names))) if len(names) > 1 else 0
+        )
         cells, header = pd.concat([index, cells], axis=1, ignore_index=True), names + header
     cells = cells.astype({c: object for c, kind in cells.dtypes.items() if kind == "category"})
     cells.index += 1

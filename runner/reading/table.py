@@ -27,7 +27,8 @@ class Fault:
 
     row: int
     column: str
-    text: str
+    problem: str
+    hint: str = ""
     # A mark such as `NA`, which is harmless outside the diagonals that have values.
     means_missing: bool = False
 
@@ -185,7 +186,7 @@ class Table:
             (dict(zip(by, key if len(by) > 1 else [key], strict=True)), rows)  # type: ignore
             for key, rows in labelled.groupby(keys if len(by) > 1 else keys[0]).indices.items()
         ]
-        segments.sort(key=lambda segment: [_natural(label) for label in segment[0].values()])
+        segments.sort(key=lambda segment: [natural_key(label) for label in segment[0].values()])
         tables = []
         for labels, rows in segments:
             segment = {**self.segment, **{name: (label,) for name, label in labels.items()}}
@@ -341,7 +342,7 @@ class Table:
         raise self.error("`--as-of` needs a column of origins, or one dimension of time")
 
 
-def _natural(label: str) -> list[tuple[int, str]]:
+def natural_key(label: str) -> list[tuple[int, str]]:
     """A key that sorts `2` before `10`."""
     parts = re.split(r"0*([0-9]+)", label.casefold())
     return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]

@@ -14,6 +14,7 @@ import pandas as pd
 from .axes import Lags, Periods, period_axis
 from .cells import labels, parse_age
 from .layouts import Records
+from .limits import MAX_PERIODS, within
 from .names import meaning, unit
 from .periods import (
     MONTH_NAMES,
@@ -26,7 +27,6 @@ from .periods import (
 from .request import GRAINS, ReadOptions
 from .wording import Unreadable, quoted
 
-MAX_PERIODS = 2_400
 _PERIOD_NAMES = {12: "year", 6: "half-year", 3: "quarter", 1: "month"}
 
 
@@ -41,10 +41,12 @@ class Timeline:
     header: str = ""
     # Rows that name no lag, as next year's premium may. They stand at lag 1.
     lagless: np.ndarray | None = None
-    # What is wrong with some rows, for `Table.checked` to raise if they are still there.
-    flaws: list[tuple[np.ndarray, str]] = field(default_factory=list)
+    # Masks of rows, each with its problem and a hint.
+    flaws: list[tuple[np.ndarray, str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    # For transactions, the calendar position of the valuation.
+    # Whether the rows are transactions, to be summed.
+    summing: bool = False
+    # For dated transactions, the calendar position of the valuation.
     last: int | None = None
 
     def same_as(self, other: "Timeline") -> bool:
@@ -99,6 +101,8 @@ class TimeColumn:
 
 def _whole(label: str) -> str:
     """A year or a lag without the formatting of an amount: `2,018`, `3.0`."""
+    if len(label) > 9:
+        return label
     label = re.sub(r"^([12])[,. ']([09]\d\d)(?=([.,]0+)?$)", r"\1\2", label.lstrip("'"))
     return re.sub(r"^(\d+)[.,]0+$", r"\1", label)
 
@@ -152,28 +156,36 @@ def fiscal_shift(style: str, first_month: int) -> int:
 
 
 def refuse_span(periods: int, header: str) -> None:
-    if periods > MAX_PERIODS:
-        raise Unreadable(
-            f"{quoted(header)} spans {periods:,} periods, and the limit is {MAX_PERIODS:,}",
-            "look for a mistyped label",
-        )
+    within(periods, MAX_PERIODS, f"periods in {quoted(header)}", "look for a mistyped label")
 
 
-def finest(origin: TimeColumn | None, columns: list[TimeColumn]) -> TimeColumn:
-    """The column that tells most rows of an origin apart. Valuations come before lags."""
-    base = 0 if origin is None else origin.codes
-    return max(columns, key=lambda c: len(pd.unique(base * len(c.labels) + c.codes)))
+def place_cells(
+    origin: TimeColumn | None,
+    columns: list[TimeColumn],
+    amounts: np.ndarray,
+    options: ReadOptions,
+    day_first: bool,
+) -> Timeline:
+    """`amounts` has each row's largest loss in size, or NaN where it has none."""
+    if origin:
+        timeline = origin_axis(origin, options, day_first)
+    else:
+        timeline = Timeline(Periods(12, 12, "{count}", dated=False), np.ones(len(amounts), int))
+    if not columns:
+        return timeline
+    # The column that tells most rows of an origin apart, with valuations before lags.
+    finest = max(columns, key=lambda c: len(pd.unique(timeline.origin * len(c.labels) + c.codes)))
+    return _with_lags(timeline, finest, amounts, options, day_first)
 
 
-def develop(
+def _with_lags(
     timeline: Timeline,
     column: TimeColumn,
     amounts: np.ndarray,
     options: ReadOptions,
     day_first: bool,
 ) -> Timeline:
-    """Adds lags. `amounts` has each row's largest loss in size, or NaN where it has none."""
-    timeline = replace(timeline, header=column.header, notes=list(timeline.notes), flaws=[])
+    timeline = replace(timeline, header=column.header, summing=options.transactions)
     given = ~column.blank
     if not given.any():
         column.refuse(column.blank, "a lag")
@@ -207,23 +219,23 @@ def develop(
 
     off_grid = given & (ages > 0) & (ages != lags.age(timeline.lag))
     for elapsed in np.unique((starts + ages)[off_grid]).tolist():
-        rows = np.flatnonzero(off_grid & (starts + ages == elapsed))
-        timeline.flaws.append((rows, _short_step(origins, lags, elapsed)))
+        rows = off_grid & (starts + ages == elapsed)
+        timeline.flaws.append((rows, *_short_step(origins, lags, elapsed)))
     if first_age != step:
         shown = ", ".join(map(str, lags.age(np.arange(1, 4))))
         timeline.notes.append(f"Valuations fall within the period, at ages of {shown}... months.")
     return timeline
 
 
-def _short_step(origins: Periods, lags: Lags, elapsed: int) -> str:
+def _short_step(origins: Periods, lags: Lags, elapsed: int) -> tuple[str, str]:
     calendar = origins.diagonals(lags)
     before, gap = divmod(elapsed - lags.first_age, lags.months)
     when = month_end(origins.start + origins.shift + elapsed - 1)
     return (
         f"{f'the valuation at {when}' if origins.dated else 'its diagonal'} is a step of "
-        f"{gap} months, where the others are {lags.months}, so its development is not comparable"
-        f"\nleave it out with `--as-of {calendar.valued(before + 1)}`, "
-        "or value every diagonal in the same month"
+        f"{gap} months, where the others are {lags.months}, so its development is not comparable",
+        f"leave it out with `--as-of {calendar.valued(before + 1)}`, "
+        "or value every diagonal in the same month",
     )
 
 

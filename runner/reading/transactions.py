@@ -8,14 +8,14 @@ import pandas as pd
 from .axes import Lags, Periods
 from .cells import labels
 from .layouts import Records
+from .limits import MAX_TRIANGLE_CELLS, within
+from .matching import Matches
 from .names import meaning, says_cumulative, words
 from .periods import Moments, month_end, parse_dates, parse_moments, usual_style
 from .request import GRAINS, ReadOptions
 from .table import Table
 from .timeline import TimeColumn, Timeline, origin_axis, refuse_span
 from .wording import Unreadable, counted, flag, listed, quoted
-
-MAX_TRIANGLE_CELLS = 5_000_000
 
 
 def dates_of_payment(
@@ -77,22 +77,21 @@ def place_transactions(
     lag = np.maximum(1 - (first_age - ages) // step, 1)
     last = 1 - (first_age - elapsed) // step
     refuse_span(last, paid.header)
-    timeline = replace(timeline, lags=lags, lag=lag, header=paid.header, last=last)
+    timeline = replace(timeline, lags=lags, lag=lag, header=paid.header, last=last, summing=True)
 
     early = payments.month < losses.month + (origins.shift if losses.length == 12 else 0)
     if early.any():
-        problem = f"{quoted(paid.header)} is before {quoted(origin.header)}\ncorrect the dates"
-        timeline.flaws.append((np.flatnonzero(early), problem))
+        problem = f"{quoted(paid.header)} is before {quoted(origin.header)}"
+        timeline.flaws.append((early, problem, "correct the dates"))
     calendar = origins.diagonals(lags)
     ending = f"The last transaction is dated {last_date:%Y-%m-%d}"
     if elapsed != lags.age(last) and stated is None:
-        problem = (
-            f"{ending.lower()}, but its period runs to {calendar.valued(last)}\n"
+        raise Unreadable(
+            f"{ending.lower()}, but its period runs to {calendar.valued(last)}",
             f"give the valuation date: `--as-of {month_end(start + elapsed - 1)}` values every "
             f"diagonal in that month, `--as-of {calendar.valued(last - 1)}` leaves the part "
-            f"period out, and `--as-of {calendar.valued(last)}` says that it is complete"
+            f"period out, and `--as-of {calendar.valued(last)}` says that it is complete",
         )
-        raise Unreadable(*problem.split("\n"))
     if stated is None or stated >= elapsed:
         period = "year" if lags.age(last) % 12 == 0 and step == 12 else "period"
         timeline.notes.append(
@@ -119,7 +118,29 @@ def _origins(
     return Timeline(origins, periods - periods.min() + 1)
 
 
-def refuse_unsummable(records: Records, headers: list[str], others: list[str]) -> None:
+def summed(
+    table: Table, records: Records, matches: Matches, last: int | None, options: ReadOptions
+) -> Table:
+    """The increments of each cell up to calendar position `last`."""
+    others = [h for h in records.headers if h not in (*matches.used, *options.where)]
+    _refuse_unsummable(records, [matches.measures[name] for name in matches.developing], others)
+    cells, cell = _sums(table, matches.developing, last)
+    rows = table.places.index.get_indexer(pd.Index([fault.row for fault in table.faults]))
+    faults = [
+        replace(fault, row=int(cell[row]), means_missing=False)
+        for fault, row in zip(table.faults, rows, strict=True)
+    ]
+    across = listed(quoted(header) for header in others if meaning(header) is None)
+    note = (
+        f"Summed {counted(len(table.frame), 'transaction')}{across and f', across {across}'}; "
+        "a period with none has a zero increment."
+    )
+    places = pd.Series("the sum of its transactions", index=cells.index, dtype="str")
+    table = replace(table, frame=cells, places=places, faults=tuple(faults))
+    return replace(table, layout="claim transactions").noting(note)
+
+
+def _refuse_unsummable(records: Records, headers: list[str], others: list[str]) -> None:
     """Running totals may not be summed, and nor may payments with changes of reserve."""
     for header in filter(says_cumulative, headers):
         raise Unreadable(
@@ -137,8 +158,8 @@ def refuse_unsummable(records: Records, headers: list[str], others: list[str]) -
                 )
 
 
-def summed(table: Table, summing: list[str], last: int | None) -> tuple[Table, np.ndarray]:
-    """One row for each cell up to calendar position `last`, and the cell of each transaction.
+def _sums(table: Table, summing: list[str], last: int | None) -> tuple[pd.DataFrame, np.ndarray]:
+    """One row for each cell, and the cell of each transaction.
 
     Each segment runs from its first origin to its last. Measures not in `summing`, such as
     premium, must be the same on all of an origin's transactions.
@@ -153,12 +174,8 @@ def summed(table: Table, summing: list[str], last: int | None) -> tuple[Table, n
     series_segment, offset = _runs(widths)
     series_origin = first[series_segment] + offset
     depths = np.maximum(last - (series_origin - 1) * table.lags_per_origin, 1)
-    if depths.sum() > MAX_TRIANGLE_CELLS:
-        raise Unreadable(
-            f"the triangles would have {depths.sum():,} cells, "
-            f"and the limit is {MAX_TRIANGLE_CELLS:,}",
-            "use a longer `--grain`, or fewer segments",
-        )
+    hint = "use a longer `--grain`, or fewer segments"
+    within(int(depths.sum()), MAX_TRIANGLE_CELLS, "cells in its triangles", hint)
     cell_series, cell_lag = _runs(depths)
     series = (np.cumsum(widths) - widths)[segment] + origin - first[segment]
     cell = (np.cumsum(depths) - depths)[series] + lag - 1
@@ -178,10 +195,7 @@ def summed(table: Table, summing: list[str], last: int | None) -> tuple[Table, n
                 "give each origin's own amount on all of its rows",
             )
         cells[name] = found["max"].to_numpy()[cell_series]
-    note = f"Summed {counted(len(frame), 'transaction')}; a period with none has a zero increment."
-    places = pd.Series("the sum of its transactions", index=cells.index, dtype="str")
-    table = replace(table, frame=cells, places=places, faults=(), layout="claim transactions")
-    return table.noting(note), cell
+    return cells, cell
 
 
 def _runs(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

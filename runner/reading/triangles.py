@@ -1,10 +1,11 @@
-"""Step 6: a triangle's amounts as they are meant, where files have habits of their own."""
+"""Step 7: a triangle's amounts as they are meant, where files have habits of their own."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from .request import Request
 from .table import Fault, Table
 from .wording import counted, quoted
 
@@ -63,17 +64,15 @@ def accumulated(table: Table, name: str) -> Table:
     seen = increments.notna().to_numpy()
     firsts = order[seen][np.unique(series[seen], return_index=True)[1]]
     late = firsts[table.positions("lag")[firsts] > 1]
-    problem = (
-        f"the increments of {quoted(name)} start here, so their total is not known\n"
-        "enter the earlier ones, with 0 for none, or add `--transactions` if absent rows mean 0"
-    )
-    faults = [Fault(int(row), name, problem) for row in table.places.index[late]]
+    problem = f"the increments of {quoted(name)} start here, so their total is not known"
+    hint = "enter the earlier ones, with 0 for none, or add `--transactions` if absent rows mean 0"
+    faults = [Fault(int(row), name, problem, hint) for row in table.places.index[late]]
     frame = table.frame.assign(**{name: totals})
     table = replace(table, frame=frame, faults=(*table.faults, *faults))
     return table.noting(f"Accumulated the increments of {quoted(name)}.")
 
 
-def without_empty_future(table: Table, developing: list[str], known: tuple[str, ...]) -> Table:
+def without_empty_future(table: Table, developing: list[str], request: Request | None) -> Table:
     """Drops cells past the latest diagonal that hold only a repeat of their origin's premium."""
     calendar, lag = table.positions("calendar"), table.positions("lag")
     valued = table.frame[developing].notna().any(axis=1).to_numpy()
@@ -84,5 +83,6 @@ def without_empty_future(table: Table, developing: list[str], known: tuple[str, 
     others = [name for name in table.measures if name not in developing]
     repeats = table.frame.iloc[np.argsort(empty, kind="stable")]
     repeats = repeats.duplicated([*table.groups, "origin", *others]).sort_index().to_numpy()
-    foreseen = table.frame[[name for name in known if name in table.frame]].notna().any(axis=1)
-    return table.take(~(empty & repeats & ~foreseen.to_numpy()))
+    columns = request.columns if request else ()
+    dated = [c.name for c in columns if c.name in others and {"lag", "calendar"} & set(c.dims)]
+    return table.take(~(empty & repeats & table.frame[dated].isna().all(axis=1).to_numpy()))
