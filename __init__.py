@@ -5,6 +5,13 @@ from typing import Any
 
 # Each command is a function here, imported on first use so that `runoff check` loads no NumPy.
 _HOMES = {
+    "check": ".runner.commands.check",
+    "compile": ".runner.commands.compile",
+    "models": ".runner.commands.models",
+    "fit": ".runner.commands.fit",
+    "predict": ".runner.commands.predict",
+    "verify": ".runner.commands.verify",
+    "load": ".runner.runs.saving",
     "read": ".runner.reading",
     "fmt": ".dsl.formatter",
     "RunoffError": ".dsl.diagnostics",

@@ -54,7 +54,11 @@ def commented(comments: Iterable[str], marker: str, indent: int) -> list[str]:
     """Comment lines. Whatever the text holds, it stays within them."""
     printable = ("".join(c if c.isprintable() else " " for c in text) for text in comments)
     width = WIDTH - indent - len(marker) - 1
-    lines = (line for text in printable for line in textwrap.wrap(text, width, break_on_hyphens=False) or [""])
+    lines = (
+        line
+        for text in printable
+        for line in textwrap.wrap(text, width, break_on_hyphens=False) or [""]
+    )
     return [f"{marker} {line}".rstrip() for line in lines]
 
 

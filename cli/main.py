@@ -9,6 +9,12 @@ from ..dsl.diagnostics import RunoffError
 
 # Each is the function `command` in the module of its name, imported only when it is asked for.
 COMMANDS: list[str] = [
+    "check",
+    "compile",
+    "models",
+    "fit",
+    "predict",
+    "verify",
     "read",
     "fmt",
     "lsp",

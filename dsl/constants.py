@@ -17,13 +17,17 @@ def with_constants(model: Model, changes: Mapping[str, Any]) -> Model:
     for key in sorted(changes, key=lambda key: "[" in key):
         written = re.fullmatch(r"\s*([^\[\s]*)\s*(?:\[(.*)\])?\s*", key)
         constant = _constant(variables, written[1] if written else key)
-        labels = [each.strip(" \"'") for each in written[2].split(",")] if written and written[2] else []
+        labels = (
+            [each.strip(" \"'") for each in written[2].split(",")] if written and written[2] else []
+        )
         if len(labels) > len(constant.brackets):
             keyed = ", ".join(constant.brackets) or "nothing"
             raise RunoffError(f"error: cannot set `{key}`: `{constant.name}` is keyed by {keyed}")
         guard = both(*map(Is, constant.brackets, labels))
         case = Case(Number(as_number(key, changes[key])), constant.note, guard)
-        variables[constant.name] = replace(constant, cases=(case, *constant.cases) if guard else (case,))
+        variables[constant.name] = replace(
+            constant, cases=(case, *constant.cases) if guard else (case,)
+        )
     return replace(model, variables=variables)
 
 
@@ -44,6 +48,8 @@ def constant_names(model: Model) -> list[str]:
 def _constant(variables: Mapping[str, Variable], name: str) -> Variable:
     constants = [name for name, variable in variables.items() if variable.role == "const"]
     if name not in constants:
-        hint = did_you_mean(name, constants) or f"its constants are: {', '.join(constants) or 'none'}"
+        hint = (
+            did_you_mean(name, constants) or f"its constants are: {', '.join(constants) or 'none'}"
+        )
         raise RunoffError(f"error: the model has no constant `{name}` to set\nhint: {hint}")
     return variables[name]

@@ -3,7 +3,7 @@
 from functools import reduce
 
 from .distributions import FAMILIES, log
-from .expressions import ONE, ZERO, Expr, Number, add, both, call
+from .expressions import ONE, ZERO, Call, Drawn, Expr, Number, add, both, call, walk
 from .ir import Bounds, Distribution, Draw, Mixture
 
 # Stands for the log of no density. Minus infinity would make gradients undefined.
@@ -54,6 +54,22 @@ def within(x: Expr, bounds: Bounds, strictly: bool = False) -> Expr | None:
     low, high = bounds
     above, below = (">", "<") if strictly else (">=", "<=")
     return both(low and call(above, x, low), high and call(below, x, high))
+
+
+def is_open(law: Distribution) -> bool:
+    """Whether the ends of its support are themselves impossible."""
+    family = FAMILIES[law.family]
+    return not (family.discrete or family.folded or law.family in ("exponential", "uniform"))
+
+
+def has_mean(draw: Draw) -> bool:
+    """Whether the outcome has one: the exponential of a heavy tail has none."""
+    exponentiated = any(
+        isinstance(node, Call) and node.function in ("exp", "expm1") and Drawn() in walk(node)
+        for node in walk(draw.inverse)
+    )
+    heavy = any(FAMILIES[part.family].heavy for part in distributions(draw.law))
+    return not (exponentiated and heavy and draw.bounds[1] is None)
 
 
 def log_mass(draw: Draw) -> Expr:
@@ -109,7 +125,7 @@ def _mixture(law: Mixture, x: Expr) -> Expr:
             terms.append(call("if", call("==", x, part), log(chance), IMPOSSIBLE))
             continue
         low, high = support(part)
-        inside = within(x, (low, high), strictly=not FAMILIES[part.family].discrete)
+        inside = within(x, (low, high), strictly=is_open(part))
         possible = both(inside, on_point and call("not", on_point))
         if possible is None:
             terms.append(log(chance) + _plain(part, x))

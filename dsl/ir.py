@@ -96,6 +96,8 @@ class Variable:
     """Of an optional column."""
     sum_of: tuple[str, ...] = ()
     """The columns that this one adds up: a multinomial's row total."""
+    is_parameter: bool = False
+    """Declared with `~`, even if a block or a rewrite has since made it derived."""
     hidden: bool = False
     """Made by the compiler, and so not reported."""
 

@@ -8,6 +8,12 @@ from .diagnostics import RunoffError, Source, did_you_mean
 from .parser import parse, read_source
 
 SHIPPED = Path(__file__).parent.parent / "specs"
+CLASSICAL = {
+    "mack": "The chain ladder, with Mack's standard error and the Merz-Wuthrich one-year error.",
+    "odp_bootstrap": "The chain ladder, with the over-dispersed Poisson bootstrap's range.",
+    "bornhuetter_ferguson": "Premium times an expected loss ratio, `elr`, for what is still to come.",
+    "cape_cod": "The same with the loss ratio estimated; a `decay` under 1 lets it drift.",
+}
 
 
 def shipped(pattern: str = "*.spec") -> dict[str, Path]:
@@ -21,7 +27,10 @@ def locate(spec: str | Path) -> Path:
             return path
     if str(spec) in (models := shipped()):
         return models[str(spec)]
-    hint = did_you_mean(Path(spec).stem, models) or "`runoff models` lists the shipped ones"
+    hint = (
+        did_you_mean(Path(spec).stem, [*models, *CLASSICAL])
+        or "`runoff models` lists the shipped ones"
+    )
     raise RunoffError(f"error: there is no spec file or shipped model `{spec}`\nhint: {hint}")
 
 

@@ -21,7 +21,9 @@ class Loop:
     @property
     def members(self) -> list[str]:
         return [
-            name for step in self.body for name in ([step] if isinstance(step, str) else step.members)
+            name
+            for step in self.body
+            for name in ([step] if isinstance(step, str) else step.members)
         ]
 
 

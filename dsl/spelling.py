@@ -41,7 +41,9 @@ class Speller:
         if value == math.pi:
             return "pi"
         whole = float(value).is_integer() and abs(value) < 1e9
-        return str(int(value)) if whole else repr(float(value)).replace("e-0", "e-").replace("+", "")
+        return (
+            str(int(value)) if whole else repr(float(value)).replace("e-0", "e-").replace("+", "")
+        )
 
     def leaf(self, expr: Expr) -> str:
         match expr:

@@ -61,7 +61,9 @@ def code(program: Program, outputs: bool = True) -> str:
 
 def _formatted(text: str) -> str:
     command = [find_ruff_bin(), "format", "--isolated", "--no-cache", "-"]
-    return subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=True).stdout
+    return subprocess.run(
+        command, input=text, capture_output=True, encoding="utf-8", check=True
+    ).stdout
 
 
 def _comments(comments: Iterable[str]) -> list[str]:
@@ -96,7 +98,9 @@ def _input(given: Input, used: bool) -> list[str]:
         return _comments([*above, f"{_dim(name)}: {last}"]) + length
     array = f'np.asarray(data["{name}"], {"float" if kind == "values" else "int"})'
     array += " - 1" * given.recipe.counts_from_one
-    comments = [line for line in given.comments if line != name and not given.recipe.counts_from_one]
+    comments = [
+        line for line in given.comments if line != name and not given.recipe.counts_from_one
+    ]
     return [*_comments(comments), f'{name} = pm.Data("{name}", {array}{_dims(given.size)})'] * used
 
 
@@ -151,6 +155,6 @@ def _parameter(step: Parameter) -> Iterator[str]:
         start = spell.filled(inside, step.size) if step.size else spell(inside)
         keywords += [f"default_transform=pm.distributions.transforms.Interval({bounds})"]
         keywords += [f"initval={start}"]
-    yield f'{step.name} = {kind}({", ".join([f'"{step.name}"', *keywords])}{_dims(step.size)})'
+    yield f"{step.name} = {kind}({', '.join([f'"{step.name}"', *keywords])}{_dims(step.size)})"
     if log_mass:
         yield _potential(f"{step.name}_truncation", -log_mass, step.size)

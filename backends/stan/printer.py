@@ -60,7 +60,11 @@ def _wrapped(lines: list[str]) -> list[str]:
     for line in lines:
         indent = " " * (len(line) - len(line.lstrip()) + 4)
         long = len(line) > WIDTH - 2 and "//" not in line
-        options = {"subsequent_indent": indent, "break_long_words": False, "break_on_hyphens": False}
+        options = {
+            "subsequent_indent": indent,
+            "break_long_words": False,
+            "break_on_hyphens": False,
+        }
         wrapped += textwrap.wrap(line, WIDTH - 2, **options) if long else [line]
     return wrapped
 
@@ -86,7 +90,11 @@ def _declared(step: Step) -> Iterator[str]:
         bounds = ", ".join(f"{side}={whole(limit)}" for side, limit in sides if limit)
         bounds = f"<{bounds}>" if bounds else ""
         yield from _comments(step.comments * (step.law is None))
-        yield f"vector{bounds}[{step.size}] {step.name};" if step.size else f"real{bounds} {step.name};"
+        yield (
+            f"vector{bounds}[{step.size}] {step.name};"
+            if step.size
+            else f"real{bounds} {step.name};"
+        )
 
 
 def _loop(size: str | None, *statements: str) -> list[str]:

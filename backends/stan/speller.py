@@ -59,7 +59,9 @@ class StanSpeller(Speller):
         if name == "/" and all(map(_is_integer, args)):
             # Stan would round the quotient of two integers.
             text, binding = self.operator(expr, "/")
-            return f"1.0 * {text}" if not isinstance(args[0], Number) else text.replace(" /", ".0 /", 1), binding
+            return f"1.0 * {text}" if not isinstance(args[0], Number) else text.replace(
+                " /", ".0 /", 1
+            ), binding
         if name == "if" and isinstance(args[0], Call) and args[0].function in COMPARISONS:
             return "({} ? {} : {})".format(*map(self, args)), ATOM
         symbol = FUNCTIONS[name].stan

@@ -80,7 +80,9 @@ def _instance(block: syntax.Block, name: str, use: Rule, taken: set[str]) -> dic
             body, brackets = replace(body, guard=_both(relation.guard, body.guard)), use.brackets
         comments, written = (use.comments, use.written or relation) if index == 0 else ((), None)
         judged = local == "self" and use.judged
-        rule = Rule(body, brackets, comments + statement.comments, True, judged, written)
+        rule = Rule(
+            body, brackets, comments + statement.comments, True, judged, written, local == "self"
+        )
         rules.setdefault(renamed[local], []).append(rule)
     return rules
 
@@ -138,4 +140,6 @@ def _is_self(node: syntax.Node) -> bool:
 def _both(
     outer: syntax.Expression | None, inner: syntax.Expression | None
 ) -> syntax.Expression | None:
-    return syntax.Binary("and", outer, inner, span=outer.span) if outer and inner else outer or inner
+    return (
+        syntax.Binary("and", outer, inner, span=outer.span) if outer and inner else outer or inner
+    )

@@ -54,7 +54,9 @@ def check_model(file: syntax.File, head: syntax.Header, finder: Finder) -> Model
 def _raise_faults(found: Outline) -> None:
     if found.faults:
         faults = dict.fromkeys(found.faults)
-        raise SpecError(sorted(faults, key=lambda f: (f.span.source.path, f.span.line, f.span.column)))
+        raise SpecError(
+            sorted(faults, key=lambda f: (f.span.source.path, f.span.line, f.span.column))
+        )
 
 
 def _check_names(scope: Scope, head: syntax.Header) -> set[str]:
@@ -72,9 +74,14 @@ def _check_names(scope: Scope, head: syntax.Header) -> set[str]:
         hint = "put a `data` column on the left of a `~`"
         found.faults.append(Diagnostic(head.name.span, "this model observes nothing", hint))
         return set()
-    used = {each for name, each_used in found.mention_graph().items() for each in each_used if each != name}
+    used = {
+        each
+        for name, each_used in found.mention_graph().items()
+        for each in each_used
+        if each != name
+    }
     for name, rules in found.rules.items():
-        if name not in used | set(found.columns) and any(r.judged or r.is_random for r in rules):
+        if name not in used | set(found.columns) and any(r.is_self or r.is_random for r in rules):
             hint = f"use it in an observation, declare `{name}` with `data`, or remove it"
             span = (rules[-1].written or rules[-1].statement).span
             found.faults.append(Diagnostic(span, f"nothing uses the prior of `{name}`", hint))
@@ -93,7 +100,13 @@ def _check_brackets(scope: Scope) -> None:
             written.insert(0, column.declared.dims or row)
         with found.collecting():
             if name in scope.dims:
-                span = column.declared.span if column else rules[0].statement.span if rules else written[0][0].span
+                span = (
+                    column.declared.span
+                    if column
+                    else rules[0].statement.span
+                    if rules
+                    else written[0][0].span
+                )
                 hint = f"a dimension needs no declaration; its labels are `label({name})`"
                 raise mistake(span, f"`{name}` is both a dimension and a value", hint)
             if dim := lkj_dimension(scope, name):
@@ -123,7 +136,9 @@ def _implied(scope: Scope, rules: list[Rule]) -> Dims:
     """A parameter without brackets is one number, unless it is a process `over` a column."""
     match rules[0].statement:
         case syntax.Relation(right=syntax.Call(syntax.Name("gp"), arguments)):
-            over = [each.value for each in arguments if each.keyword and each.keyword.name == "over"]
+            over = [
+                each.value for each in arguments if each.keyword and each.keyword.name == "over"
+            ]
             keyed = [scope.dims_by_name.get(each.name, ()) for each in names(tuple(over))]
             return scope.normal(dim for dims in keyed for dim in dims)
     return ()
@@ -133,7 +148,10 @@ def _inference_order(scope: Scope) -> list[str]:
     """Each name after those whose dimensions it needs inferred."""
     found = scope.outline
     inferred = found.rules.keys() - scope.dims_by_name.keys()
-    graph = {name: [each for each in used if each in inferred] for name, used in found.mention_graph().items()}
+    graph = {
+        name: [each for each in used if each in inferred]
+        for name, used in found.mention_graph().items()
+    }
     while True:
         try:
             return list(TopologicalSorter(graph).static_order())
@@ -208,7 +226,9 @@ def _check_directives(
     return tuple(exclusions), horizon
 
 
-def _exclusion(scope: Scope, statement: syntax.Exclude, note: Note, outcomes: list[str]) -> Exclusion:
+def _exclusion(
+    scope: Scope, statement: syntax.Exclude, note: Note, outcomes: list[str]
+) -> Exclusion:
     scope.require_fixed(statement.condition, "`exclude`")
     test = condition(scope, statement.condition)
     if not outcomes:
@@ -276,7 +296,8 @@ def _variables(scope: Scope, cases: dict[str, list[Case]]) -> dict[str, Variable
             made[name] = Variable(name, role, dims, own, note, brackets, _default(column.declared))
         else:
             role = "value" if found.rules[name][0].relation else "const"
-            made[name] = Variable(name, role, dims, own, own[0].note, brackets)
+            drawn = any(rule.is_random or rule.is_self for rule in found.rules[name])
+            made[name] = Variable(name, role, dims, own, own[0].note, brackets, is_parameter=drawn)
     return made | {name: each for rest in served.values() for name, each in rest.items()}
 
 
@@ -301,7 +322,8 @@ def _uninformed(model: Model) -> list[Diagnostic]:
             "warning",
         )
         for name, variable in model.variables.items()
-        if name not in reached and partner(variable.dims[0] if variable.dims else "") not in variable.dims
+        if name not in reached
+        and partner(variable.dims[0] if variable.dims else "") not in variable.dims
         for case in variable.cases
         if case.judged
     ]

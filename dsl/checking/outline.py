@@ -24,6 +24,7 @@ class Rule:
     judged: bool = False
     written: syntax.Relation | None = None
     """The use of a block that this came from, on the first of its rules."""
+    is_self: bool = False
 
     @property
     def relation(self) -> syntax.Relation | None:
@@ -114,7 +115,9 @@ def _overlay(found: Outline, file: syntax.File, inherited: bool) -> None:
     """Put a file's statements ahead of those found so far."""
     own: dict[str, list[Rule]] = {}
     declared: set[str] = set()
-    declarations_first = sorted(file.statements, key=lambda s: not isinstance(s, syntax.Declaration))
+    declarations_first = sorted(
+        file.statements, key=lambda s: not isinstance(s, syntax.Declaration)
+    )
     for statement in declarations_first:
         with found.collecting():
             match statement:

@@ -150,7 +150,9 @@ def _observation(scope: Scope, name: str, statement: syntax.Relation) -> dict[st
     if not distributions(law):
         raise mistake(node.span, "`flat()` says nothing about an outcome", "choose a distribution")
     side = Ref(name) if isinstance(left, syntax.Indexed) else value(scope, left)
-    return {name: observed(Draw(law, side, _bounds(scope, statement, law), weight=weight), name, left)}
+    return {
+        name: observed(Draw(law, side, _bounds(scope, statement, law), weight=weight), name, left)
+    }
 
 
 def _law(scope: Scope, node: syntax.Call) -> Distribution | Mixture:

@@ -75,7 +75,9 @@ def gp(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rewr
     points = value(scope, over) if over else Position(along)
     length = value(scope, given["length"])
     if along in scope.dims_of(length) or (along == "row" and scope.dims_of(length)):
-        raise mistake(given["length"].span, f"the length cannot vary by `{along}`", "use one length")
+        raise mistake(
+            given["length"].span, f"the length cannot vary by `{along}`", "use one length"
+        )
     if lacking := scope.lacking(scope.dims_of_name(name), scope.dims_of(points, length)):
         raise mistake(node.span, f"`{name}` lacks {listed(lacking)}", "add it to the brackets")
     inputs = [
@@ -119,7 +121,9 @@ def correlated(scope: Scope, name: str, node: syntax.Call, applies: Expr | None)
         hint = f"define it with `{show(matrix)} ~ lkj(2, line)`"
         raise mistake(matrix.span, f"`{show(matrix)}` is not a correlation matrix", hint)
     if dim not in scope.dims_of_name(name):
-        raise mistake(matrix.span, f"`{name}` has no `{dim}` to correlate", "add it to the brackets")
+        raise mistake(
+            matrix.span, f"`{name}` has no `{dim}` to correlate", "add it to the brackets"
+        )
     others = tuple(each for each in node.arguments if each is not named[0])
     centre, sd = distribution(scope, "normal", replace(node, arguments=others)).args
     shape = _mixed(scope, name, Note(node.span), dim, "lkj", f"{show(matrix)}.partial")
@@ -130,7 +134,11 @@ def multinomial(scope: Scope, left: syntax.Expression, node: syntax.Call) -> dic
     """Each column is binomial, out of what the earlier ones left."""
     items = left.items if isinstance(left, syntax.Columns) else ()
     columns = [show(item) for item in items]
-    if not items or len(set(columns)) < len(items) or not set(columns) <= set(scope.outline.columns):
+    if (
+        not items
+        or len(set(columns)) < len(items)
+        or not set(columns) <= set(scope.outline.columns)
+    ):
         hint = "write `(a, b, c) ~ multinomial(p, q, 1 - p - q)`"
         raise mistake(left.span, "`multinomial` needs a tuple of data columns on its left", hint)
     dims = scope.dims_of_name(columns[0])

@@ -37,7 +37,12 @@ CONSTANTS = {"pi": Number(math.pi), "inf": INFINITY}
 CALLABLE = [
     *(name for name, function in FUNCTIONS.items() if function.summary),
     *FORMS,
-    *(f"{name}_{kind}" for name, f in FAMILIES.items() if not f.discrete for kind in ("cdf", "lpdf")),
+    *(
+        f"{name}_{kind}"
+        for name, f in FAMILIES.items()
+        if not f.discrete
+        for kind in ("cdf", "lpdf")
+    ),
 ]
 _OF_DIMENSION = {"last": Last, "label": Label, "years": Years, "position": Position}
 _EARLIEST_YEAR = 1800
@@ -76,7 +81,9 @@ def value(scope: Scope, node: syntax.Expression) -> Expr:
             hint = f"write `{name.name}`: values combine by the names of their dimensions"
             raise mistake(node.span, "expressions have no subscripts", hint)
         case syntax.Text():
-            raise mistake(node.span, "text is not a number", 'compare it with a group: `line == "a"`')
+            raise mistake(
+                node.span, "text is not a number", 'compare it with a group: `line == "a"`'
+            )
     raise mistake(node.span, "a tuple stands only on the left of a `multinomial`", "use one value")
 
 
@@ -87,7 +94,9 @@ def condition(scope: Scope, node: syntax.Expression) -> Expr:
     return expr if is_test or isinstance(expr, Is) else call("!=", expr, 0)
 
 
-def cases_of(scope: Scope, node: syntax.Expression, note: Note, guard: Expr | None = None) -> list[Case]:
+def cases_of(
+    scope: Scope, node: syntax.Expression, note: Note, guard: Expr | None = None
+) -> list[Case]:
     """Split an `if` on data into cases, so that the arm not taken is never needed."""
     cases = []
     while isinstance(node, syntax.If) and not scope.reads_parameters(node.condition):

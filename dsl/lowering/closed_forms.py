@@ -1,6 +1,6 @@
 """Recognises the recurrences that need no loop."""
 
-from ..expressions import Call, Expr, Last, Position, Prev, add, call, reads, walk
+from ..expressions import Call, Expr, Prev, add, reads, walk
 from ..functions import FUNCTIONS
 from ..ir import Case, Model
 
@@ -8,9 +8,7 @@ from ..ir import Case, Model
 def running_sum(model: Model, members: tuple[str, ...]) -> tuple[Case, Prev, Expr] | None:
     """For `x = prev(x, first = start) + term`: its case, the `prev` and the term."""
     variable = model[members[0]]
-    # No fit reaches past the last position.
-    past_the_end = [call(">", Position(dim), Last(dim)) for dim in variable.dims]
-    cases = [case for case in variable.cases if case.guard not in past_the_end]
+    cases = variable.cases
     if len(members) > 1 or len(cases) > 1 or not isinstance(formula := cases[0].value, Expr):
         return None
     terms = _terms(formula)

@@ -33,7 +33,9 @@ class Names:
             name = name.rstrip("_")
         if not name[:1].isalpha():
             name = f"x{name}"
-        if name in _RESERVED or name.endswith(("_lpdf", "_lpmf", "_lupdf", "_lupmf", "_cell", "_truncation")):
+        if name in _RESERVED or name.endswith(
+            ("_lpdf", "_lpmf", "_lupdf", "_lupmf", "_cell", "_truncation")
+        ):
             name += "_"
         name = fresh(name, self._taken)
         self._taken.add(name)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..densities import limits
 from ..distributions import exp, log
-from ..expressions import ONE, ZERO, Expr, Ref, reads
+from ..expressions import ONE, ZERO, Expr, Last, Position, Ref, call, reads
 from ..ir import Case, Distribution, Draw, Model, Note, Variable, prior
 from ..naming import fresh
 
@@ -22,6 +22,12 @@ def for_sampling(model: Model, tuned: bool = False) -> Model:
         if variable.is_random:
             cases = [_case(model, variable, case, variables, tuned) for case in variable.cases]
             variable = replace(variable, cases=tuple(cases))
+        elif variable.hidden and len(variable.cases) > 1:
+            # No fit reaches past the last position.
+            beyond = [call(">", Position(dim), Last(dim)) for dim in variable.dims]
+            variable = replace(
+                variable, cases=tuple(c for c in variable.cases if c.guard not in beyond)
+            )
         variables[name] = variable
     return replace(model, variables=variables)
 
@@ -52,7 +58,9 @@ def _case(
         name = new("z")
         share = Ref(centring(name)) if tuned and draw.law.family == "normal" else None
         if share:
-            variables[share.name] = Variable(share.name, "known", variable.dims, (), bare, default=0)
+            variables[share.name] = Variable(
+                share.name, "known", variable.dims, (), bare, default=0
+            )
         sampled, value = _non_centred(name, draw.law, share)
     elif len(variable.cases) == 1 and (variable.dims or case.guard is None):
         return replace(case, value=replace(draw, limits=limits(draw)))

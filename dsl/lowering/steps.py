@@ -136,9 +136,15 @@ def _parameter(inputs: Inputs, variable: Variable, deferred: bool) -> None:
     lowered = law and inputs.law(law, frame)
     comments = _comments(variable, variable.cases[0])
     truncated = draw.bounds != (None, None)
-    mass = None if law is None or inputs.is_fixed(log_mass(draw)) else inputs.lower(log_mass(draw), frame)
+    mass = (
+        None
+        if law is None or inputs.is_fixed(log_mass(draw))
+        else inputs.lower(log_mass(draw), frame)
+    )
     inputs.steps.append(
-        Parameter(name, size, variable.name, (low, high), lowered, truncated, mass, comments=comments)
+        Parameter(
+            name, size, variable.name, (low, high), lowered, truncated, mass, comments=comments
+        )
     )
     if law is None and not deferred:
         _prior_term(inputs, variable)
@@ -245,7 +251,9 @@ def _closed_form(inputs: Inputs, members: tuple[str, ...]) -> Step | None:
         steps = Frame("steps", variable.name)
         slot = inputs.ask(Recipe("slots", frame), f"{name}_slot", "the place of each in its steps")
         width = inputs.ask(Recipe("width", steps), f"{name}_width", "cells in one step")
-        summed = Helper("running_sum", (terms, whole(slot), whole(width), whole(inputs.size(steps))))
+        summed = Helper(
+            "running_sum", (terms, whole(slot), whole(width), whole(inputs.size(steps)))
+        )
     value = inputs.lower(previous.first or ZERO, frame) + summed
     return Assign(name, size, value, comments=_comments(variable, case))
 

@@ -103,7 +103,11 @@ class Table:
         codes = np.zeros(len(self.frame), np.int64)
         for dim in dims:
             ordered = dim == "calendar" or (dim in _TIME_DIMS and dim in self.axes)
-            values = self.positions(dim) if ordered else pd.factorize(self.frame[dim])[0]
+            values = (
+                self.positions(dim)
+                if ordered
+                else pd.factorize(self.frame[dim], use_na_sentinel=False)[0]
+            )
             codes = np.unique(codes * (values.max(initial=0) + 1) + values, return_inverse=True)[1]
         return codes
 
@@ -181,16 +185,15 @@ class Table:
         if not by:
             return [({}, self)]
         labelled = self._labelled()
-        keys = [labelled[self.name(name)].astype("str") for name in by]
-        segments = [
-            (dict(zip(by, key if len(by) > 1 else [key], strict=True)), rows)  # type: ignore
-            for key, rows in labelled.groupby(keys if len(by) > 1 else keys[0]).indices.items()
-        ]
+        keys = labelled[[self.name(name) for name in by]].astype("str").to_numpy()
+        codes = self.codes([self.name(name) for name in by])
+        runs = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+        segments = [(dict(zip(by, keys[rows[0]], strict=True)), rows) for rows in runs]
         segments.sort(key=lambda segment: [natural_key(label) for label in segment[0].values()])
         tables = []
         for labels, rows in segments:
             segment = {**self.segment, **{name: (label,) for name, label in labels.items()}}
-            table = self.take(np.asarray(rows)).recounted()
+            table = self.take(rows).recounted()
             tables.append((labels, replace(table, segment=segment)))
         return tables
 

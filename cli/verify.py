@@ -1,0 +1,41 @@
+"""`runoff verify`."""
+
+from typing import Any
+
+import click
+
+from ..backends import BACKENDS
+from .options import json_option, seed_option, set_option
+from .output import emit_json
+from .reading_options import reading_options
+
+
+@click.command("verify")
+@click.argument("spec")
+@click.argument("data")
+@click.option(
+    "--backend",
+    "backends",
+    type=click.Choice(BACKENDS),
+    multiple=True,
+    default=BACKENDS,
+    help="Only this back end.",
+)
+@set_option
+@seed_option
+@json_option
+@reading_options
+def command(spec: str, data: str, as_json: bool, **flags: Any) -> None:
+    """Show that Stan, PyMC and the evaluator give one log density."""
+    from ..runner.commands.verify import verify
+
+    found = verify(spec, data, **flags)
+    if as_json:
+        emit_json(found.to_json())
+    else:
+        click.echo(f"{found.model}: the log densities {'agree' if found.passed else 'DISAGREE'}")
+        for backend, difference in found.differences.items():
+            click.echo(
+                f"  {backend} against the evaluator: largest relative difference {difference:.1e}"
+            )
+    raise SystemExit(0 if found.passed else 1)

@@ -1,0 +1,1 @@
+"""The functions of the `runoff` package, one for each command."""

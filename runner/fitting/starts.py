@@ -1,0 +1,100 @@
+"""Where the chains start: near the middle of each prior, and never far out in a vague one."""
+
+import numpy as np
+
+from ...dsl.diagnostics import RunoffError
+from ...dsl.expressions import Ref, add
+from ...dsl.ir import Draw
+from ..binding.arrays import Arrays
+from ..binding.plan import Task
+from ..evaluating.evaluation import Evaluation
+from ..evaluating.random import draw_left
+
+_PRIOR_DRAWS = 40
+_CANDIDATES = 300
+
+
+class Starts(Evaluation):
+    def __init__(
+        self, arrays: Arrays, count: int, rng: np.random.Generator, reach: float | np.ndarray = 0.5
+    ) -> None:
+        """Within `reach` prior sds of the median, and within `reach` on the sampler's own scale."""
+        self._arrays, self._reach = arrays, reach
+        super().__init__(arrays.plan, {}, count, rng)
+        for task in self.plan.scorings:
+            self._check_chances(task)
+
+    def draw(self, task: Task, draw: Draw) -> np.ndarray:
+        low, high = (limit[:, None, None] for limit in self._arrays.limits(task.name, task.cells))
+        shape = (len(task.cells), self.draws, _PRIOR_DRAWS)
+        centre, spread = np.zeros((*shape[:2], 1)), np.ones((*shape[:2], 1))
+        with np.errstate(all="ignore"):
+            if draw.left == Ref(task.name):
+                drawn = draw_left(
+                    draw, lambda expr: self.on(task, expr)[..., None], shape, self.rng
+                )
+                ranked = np.sort(_free(drawn, low, high), axis=-1)
+                lower, middle, upper = (
+                    ranked[..., [shape[-1] * sixths // 6]] for sixths in (1, 3, 5)
+                )
+                centre = np.where(np.isfinite(middle), middle, 0)
+                spread = np.where(upper > lower, np.minimum((upper - lower) / 2, 1), 1)
+            jitter = self.rng.uniform(-1, 1, centre.shape) * np.reshape(self._reach, (-1, 1))
+            return _bounded((centre + jitter * spread), low, high)[..., 0]
+
+    def unknowns(self) -> dict[str, np.ndarray]:
+        """By their names in the code, shaped (chain, cell)."""
+        found = {}
+        for step in self._arrays.parameters:
+            cells = self._arrays.sampled(step.variable)
+            values = self.all_draws(step.variable, cells)
+            # A scalar that no cell needs is in the code all the same.
+            low, high = (limit[:, None] for limit in self._arrays.limits(step.variable, cells))
+            found[step.name] = np.where(
+                np.isnan(values), _bounded(np.zeros(1), low, high), values
+            ).T
+        return found
+
+    def _check_chances(self, task: Task) -> None:
+        draw = task.case.value
+        if isinstance(draw, Draw) and draw.chances:
+            if abs(self.on(task, add(*draw.chances)) - 1).max() > 1e-8:
+                raise RunoffError(
+                    f"{task.case.note.span}: error: the chances of a `multinomial` must sum to 1"
+                    "\nhint: write the last as 1 less the others"
+                )
+
+
+def possible_starts(arrays: Arrays, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Search ever wider for points where every observation has a density."""
+    starts = Starts(arrays, _CANDIDATES, rng, np.geomspace(0.5, 15, _CANDIDATES))
+    possible, hardest = np.ones(_CANDIDATES, bool), (np.inf, "")
+    for task in starts.plan.scorings:
+        finite = np.isfinite(starts.log_density(task))
+        possible &= finite.all(axis=0)
+        cell = task.cells[finite.sum(axis=1).argmin()]
+        place = (
+            f"{task.case.note.span}: error: `{task.name}`{starts.space(task.name).describe(cell)}"
+        )
+        hardest = min(hardest, (finite.sum(axis=1).min(), place))
+    if not possible.any():
+        raise RunoffError(
+            f"{hardest[1]} has no density at any start that was tried\nhint: check that its "
+            "distribution's arguments are valid there: an sd or a mean of 0 or less is the usual cause"
+        )
+    chosen = np.resize(np.flatnonzero(possible), count)
+    return {name: values[chosen] for name, values in starts.unknowns().items()}
+
+
+def _free(x: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    above = np.where(np.isfinite(low), np.log(x - low), 0)
+    below = np.where(np.isfinite(high), np.log(high - x), 0)
+    return np.where(np.isfinite(low) | np.isfinite(high), above - below, x)
+
+
+def _bounded(u: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    has_low, has_high = np.isfinite(low), np.isfinite(high)
+    with np.errstate(all="ignore"):
+        between = low + (high - low) / (1 + np.exp(-u.clip(-25, 25)))
+        one_sided = np.where(has_low, low + np.exp(u.clip(-25)), high - np.exp((-u).clip(-25)))
+    return np.where(has_low & has_high, between, np.where(has_low | has_high, one_sided, u))

@@ -1,0 +1,156 @@
+"""One interface for whatever predicts: a model, a classical method, a stack or a pipeline."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from ..backends import BACKENDS
+from ..backends.problem import Progress
+from ..dsl.diagnostics import RunoffError, Source
+from ..dsl.expressions import Dims
+from .fitting.verdict import Diagnostics
+from .reading import Request, Table
+
+type Targets = Mapping[str, pd.DataFrame]
+"""Cells of each outcome: a column a dimension, with positions if it is ordered, else labels."""
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    backend: str = "pymc"
+    seed: int = 1
+    chains: int = 4
+    draws: int = 1000
+    cores: int = 1
+
+    def __post_init__(self) -> None:
+        if self.backend not in BACKENDS:
+            raise RunoffError(f"error: `backend` must be {' or '.join(BACKENDS)}")
+        for name, least in (("seed", 0), ("chains", 1), ("draws", 10), ("cores", 1)):
+            if not isinstance(value := getattr(self, name), int | np.integer) or value < least:
+                raise RunoffError(f"error: `{name}` must be a whole number, at least {least}")
+
+    @property
+    def total_draws(self) -> int:
+        return self.chains * self.draws
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """A stream of its own for each purpose, so that adding one leaves the others alone."""
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Joint draws of some cells of one outcome. An observed cell keeps its value in every draw."""
+
+    cells: pd.DataFrame
+    draws: np.ndarray
+    """A row for each cell and a column for each draw; NaN where the cell was refused."""
+    has_mean: bool = True
+    has_range: bool = True
+    log_density: np.ndarray | None = None
+    """Of each cell's actual value, if those were given and the predictor has a density."""
+
+
+class Predictor(ABC):
+    kind: ClassVar[str]
+    name: str
+
+    @property
+    @abstractmethod
+    def request(self) -> Request:
+        """What it asks of a file."""
+
+    @property
+    @abstractmethod
+    def outcomes(self) -> Mapping[str, Dims]: ...
+
+    @property
+    @abstractmethod
+    def constants(self) -> list[str]: ...
+
+    @abstractmethod
+    def with_constants(self, changes: Mapping[str, Any]) -> Self: ...
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """The spec files that define it, its own first."""
+        return ()
+
+    @abstractmethod
+    def check(self, table: Table, intending: Targets) -> tuple[str, ...]:
+        """Raise what a fit and those predictions would, short of sampling; else give its notes."""
+
+    def horizon(self, table: Table) -> int:
+        """The lag that counts as ultimate."""
+        observed = table.frame[list(self.outcomes)].notna().to_numpy().any(axis=1)
+        return int(table.positions("lag")[observed].max(initial=1))
+
+    @abstractmethod
+    def fit(
+        self,
+        table: Table,
+        options: FitOptions,
+        progress: Progress,
+        intending: Targets | None = None,
+    ) -> "Fitted":
+        """If the cells that the caller is `intending` to predict will be refused, say so first."""
+
+    @abstractmethod
+    def restore(self, folder: Path, table: Table, options: FitOptions) -> "Fitted":
+        """Read back what `Fitted.save` wrote."""
+
+
+class Fitted(ABC):
+    predictor: Predictor
+    table: Table
+    options: FitOptions
+    notes: tuple[str, ...] = ()
+    diagnostics: Diagnostics | None = None
+    seconds: Mapping[str, float] = {}
+
+    @abstractmethod
+    def predict(
+        self,
+        targets: Targets,
+        future: Table | None = None,
+        actual: Mapping[str, np.ndarray] | None = None,
+        strict: bool = True,
+    ) -> dict[str, Prediction]:
+        """`future` is the table, extended. Unless `strict`, a refused cell is NaN, not an error.
+
+        The `actual` values of the targets are scored, and nothing else reads them.
+        """
+
+    @abstractmethod
+    def under(self, changes: Mapping[str, Any]) -> Self:
+        """With other constants for its predictions; refused if they would alter the fit."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write whatever `Predictor.restore` needs besides the table."""
+
+    def parameters(self) -> pd.DataFrame:
+        return pd.DataFrame(columns=["mean", "sd"])
+
+    def standard_errors(self, outcome: str) -> Mapping[str, float]:
+        """Of the ultimate by origin and in `total`, where a formula beats the draws' own."""
+        return {}
+
+    def details(self) -> dict[str, Any]:
+        """Its own keys of the JSON document."""
+        return {}
+
+
+def to_stderr(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def quietly(message: str) -> None:
+    pass

@@ -1,0 +1,149 @@
+"""Which cells to predict."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ...dsl.diagnostics import RunoffError
+from ...dsl.expressions import Dims
+from ..interface import Predictor
+from ..reading import Table
+from ..reading.table import natural_key
+
+MAX_REACH = 2_000
+"""Lags to a horizon, and periods ahead."""
+
+
+def is_triangle(dims: Dims) -> bool:
+    return "origin" in dims and "lag" in dims
+
+
+def groups_of(dims: Dims) -> list[str]:
+    return [dim for dim in dims if dim not in ("origin", "lag")]
+
+
+def ordered_dims(predictor: Predictor) -> set[str]:
+    model = getattr(predictor, "model", None)
+    return {"origin", "lag", "row", *(model.ordered if model else ())}
+
+
+def keys_of(predictor: Predictor, table: Table, dims: Dims) -> pd.DataFrame:
+    """Each row's cell: positions on ordered dimensions, and labels on groups."""
+    ordered = ordered_dims(predictor)
+    return pd.DataFrame(
+        {dim: table.positions(dim) if dim in ordered else table.frame[dim] for dim in dims}
+    )
+
+
+def in_order(cells: pd.DataFrame, dims: list[str]) -> pd.DataFrame:
+    def rank(column: pd.Series) -> pd.Series:
+        if column.dtype.kind == "i":
+            return column
+        return column.map(
+            {label: at for at, label in enumerate(sorted(set(column), key=natural_key))}
+        )
+
+    return cells.sort_values(dims, key=rank, ignore_index=True) if dims else cells
+
+
+def lag_at_age(table: Table, years: float) -> int:
+    """The first lag that is at least so old."""
+    ages = table.axis("lag").years(np.arange(1, MAX_REACH + 1))
+    if not 0 < years <= ages[-1]:
+        raise RunoffError(f"error: a horizon must be above 0 and within {MAX_REACH:,} lags")
+    return int(np.searchsorted(ages, years - 1e-9)) + 1
+
+
+def latest_cells(predictor: Predictor, table: Table, outcome: str, horizon: int) -> pd.DataFrame:
+    """The `latest` value of each origin of each group, and its `lag`."""
+    dims = predictor.outcomes[outcome]
+    series = [*groups_of(dims), "origin"]
+    cells = keys_of(predictor, table, dims).assign(**{LATEST: table.frame[outcome]})
+    seen = cells[cells[LATEST].notna().to_numpy() & (cells["lag"].to_numpy() <= horizon)]
+    return in_order(seen, [*series, "lag"]).drop_duplicates(series, keep="last", ignore_index=True)
+
+
+LATEST = "latest value"
+"""A column's name that no dimension can have."""
+
+
+def to_ultimate(
+    predictor: Predictor, table: Table, horizon: int, ahead: int = 0, future: Table | None = None
+) -> dict[str, pd.DataFrame]:
+    """For each triangle, the cells after each origin's latest; and those of any new origins."""
+    found = {}
+    for outcome, dims in predictor.outcomes.items():
+        if not is_triangle(dims):
+            continue
+        series = [*groups_of(dims), "origin"]
+        starts = latest_cells(predictor, future or table, outcome, horizon)[[*series, "lag"]]
+        new = [_ahead(starts[series], "origin", ahead)]
+        if future is not None:
+            new.append(keys_of(predictor, future, dims)[len(table.frame) :][series])
+        if any(map(len, new)):
+            added = pd.concat([starts, *(each.assign(lag=0) for each in new if len(each))])
+            starts = in_order(added.drop_duplicates(series), series)
+        counts = horizon - starts["lag"].to_numpy()
+        cells = starts.iloc[np.repeat(np.arange(len(starts)), counts)].reset_index(drop=True)
+        found[outcome] = cells.assign(lag=cells["lag"] + cells.groupby(series).cumcount() + 1)[
+            list(dims)
+        ]
+    return found
+
+
+def unobserved(
+    predictor: Predictor, table: Table, ahead: int = 0, future: Table | None = None
+) -> dict[str, pd.DataFrame]:
+    """For each other outcome, the rows without a value, or the next `ahead` periods."""
+    found = {}
+    for outcome, dims in predictor.outcomes.items():
+        if is_triangle(dims):
+            continue
+        keys = keys_of(predictor, future or table, dims)
+        seen = keys[(future or table).frame[outcome].notna().to_numpy()].drop_duplicates()
+        cells = keys.drop_duplicates().merge(seen, how="left", indicator="both sides")
+        cells = cells[cells["both sides"] == "left_only"][list(dims)]
+        if ahead:
+            along = _clock(predictor, outcome)
+            series = keys.assign(**{along: seen[along].max()})
+            later = _ahead(series, along, ahead)
+            cells = pd.concat([cells[cells[along] <= later[along].max()], later]).drop_duplicates()
+        found[outcome] = in_order(cells, list(dims))
+    return found
+
+
+def _clock(predictor: Predictor, outcome: str) -> str:
+    model = getattr(predictor, "model", None)
+    ordered = [
+        dim
+        for dim in predictor.outcomes[outcome]
+        if dim == "origin" or (model and dim in model.ordered)
+    ]
+    if not ordered:
+        raise RunoffError(
+            f"error: `{outcome}` has no ordered dimension to go ahead along"
+            "\nhint: give the new rows with `--future`"
+        )
+    return "origin" if "origin" in ordered else ordered[-1]
+
+
+def _ahead(keys: pd.DataFrame, along: str, count: int) -> pd.DataFrame:
+    """For every group, the positions after the last of all."""
+    if not 0 <= count <= MAX_REACH:
+        raise RunoffError(f"error: `ahead` must be from 0 to {MAX_REACH:,}")
+    if not count:
+        return keys[:0]
+    last = keys[along].max()
+    groups = keys.assign(**{along: last}).drop_duplicates()
+    return pd.concat([groups.assign(**{along: last + step}) for step in range(1, count + 1)])
+
+
+def labelled(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
+    """With the user's labels in place of positions."""
+    columns: Mapping[str, pd.Series] = {
+        str(dim): values.map({at: table.axis(str(dim)).label(int(at)) for at in values.unique()})
+        for dim, values in cells.items()
+        if values.dtype.kind == "i"
+    }
+    return cells.assign(**columns)

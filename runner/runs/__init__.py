@@ -1,0 +1,1 @@
+"""A finished run: its results, and the folder that keeps it."""

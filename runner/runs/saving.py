@@ -1,0 +1,103 @@
+"""A run as a folder. It is written whole or not at all, and loading it executes nothing."""
+
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from ...dsl.diagnostics import RunoffError
+from ...dsl.library import SHIPPED
+from ..interface import FitOptions
+from ..predicting.targets import to_ultimate
+from ..predictors import load_predictor
+from ..reading import Table
+from .run import Run
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+_PACKAGES = ("runoff", "pymc", "pytensor", "nutpie", "numpy", "pandas", "scipy")
+
+
+def require_free(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        holds = "an earlier run" if (folder / MANIFEST).exists() else "other files"
+        raise RunoffError(
+            f"error: {folder} holds {holds}, which would be lost\nhint: choose another `--out`, or remove it"
+        )
+
+
+@contextmanager
+def whole_or_nothing(folder: Path) -> Iterator[Path]:
+    """Fill a folder beside the target, and give it the target's name only when it is complete."""
+    require_free(folder)
+    folder = folder.resolve()
+    partial = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.partial")
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if folder.exists():
+            folder.rmdir()
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def save(run: Run, folder: Path) -> None:
+    fitted, predictor = run.fitted, run.fitted.predictor
+    with whole_or_nothing(folder) as partial:
+        paths = []
+        for source in predictor.sources:
+            path = Path(source.path)
+            shipped = SHIPPED.resolve() in path.resolve().parents or path.parent.name == "library"
+            paths.append(Path("specs", "library" * shipped, path.name))
+            (partial / paths[-1]).parent.mkdir(parents=True, exist_ok=True)
+            (partial / paths[-1]).write_text(source.text, encoding="utf-8")
+        fitted.table.save(partial / "data")
+        fitted.save(partial)
+        manifest = {
+            "format": FORMAT,
+            "kind": predictor.kind,
+            "name": predictor.name,
+            "spec": paths[0].as_posix() if paths else None,
+            "options": asdict(fitted.options),
+            "horizon": run.horizon,
+            "record": run.record,
+            "seconds": run.seconds,
+            "versions": {package: version(package) for package in _PACKAGES},
+        }
+        (partial / MANIFEST).write_text(
+            json.dumps(manifest, indent=2, default=str), encoding="utf-8"
+        )
+
+
+def load(run: str | Path | Run) -> Run:
+    """A saved run, with the same figures as when it was fitted."""
+    if isinstance(run, Run):
+        return run
+    folder = Path(run)
+    if not (folder / MANIFEST).is_file():
+        raise RunoffError(
+            f"error: {folder} is not a saved run\nhint: save one with `runoff fit --out`"
+        )
+    try:
+        manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        if manifest["format"] > FORMAT:
+            raise RunoffError(f"error: {folder} was saved by a newer runoff\nhint: upgrade runoff")
+        spec = folder / manifest["spec"] if manifest["spec"] else manifest["name"]
+        predictor = load_predictor(
+            spec, manifest["record"].get("set"), folder / "specs" / "library"
+        )
+        fitted = predictor.restore(
+            folder, Table.load(folder / "data"), FitOptions(**manifest["options"])
+        )
+        horizon, record, seconds = manifest["horizon"], manifest["record"], manifest["seconds"]
+    except (KeyError, OSError, TypeError, ValueError) as error:
+        raise RunoffError(
+            f"error: the run in {folder} is damaged: {error}\nhint: fit again"
+        ) from error
+    predictions = fitted.predict(to_ultimate(predictor, fitted.table, horizon)) if horizon else {}
+    return Run(fitted, predictions, horizon, record=record, seconds=seconds)
