@@ -1,7 +1,7 @@
 """Step 2: the tables on a sheet, without the titles, totals and notes around them."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise, product
 
@@ -15,7 +15,8 @@ from .sources import Sheet
 from .wording import Unreadable, listed, quoted
 
 _TOTAL = re.compile(r"\b(sub|grand)?totals?\b|^(sum|all|all years|gesamt|summe)\W*$", re.IGNORECASE)
-_SPAN = re.compile(r"\d{1,3} ?(-|\u2013|:|/|to) ?(\d{1,3}|ult\w*\.?)", re.IGNORECASE)
+_SPAN = re.compile(r"(\d{1,3}) ?(?:-|\u2013|:|/|to) ?(\d{1,3}|ult\w*\.?)", re.IGNORECASE)
+_YEAR = re.compile(r"(19|20)\d\d")
 # How many rows of titles may stand above a header.
 _HEAD = 100
 
@@ -32,10 +33,10 @@ class Block:
 
     @property
     def holds_ratios(self) -> bool:
-        if sum(bool(_SPAN.fullmatch(name)) for name in self.header.values()) > 1:
-            return True
+        if not time_columns(self.header):
+            return sum(bool(_SPAN.fullmatch(name)) for name in self.header.values()) > 1
         named = [*self.header.values()][:1] + (self.titles or [self.sheet.name])[:1]
-        return bool(time_columns(self.header)) and any(map(says_ratios, named))
+        return any(map(says_ratios, named))
 
     def place(self, line: int, column: int | None = None) -> str:
         if not self.sheet.name:
@@ -47,6 +48,10 @@ class Block:
 def time_columns(header: dict[int, str]) -> dict[int, tuple[str, str]]:
     """The columns that are lags or valuations, as the measure they name, if any, and a label."""
     found = {column: parts for column, name in header.items() if (parts := _time_header(name))}
+    # Link ratios start from `12-24`, and increments from `0-12`.
+    spans = {column: span for column, name in header.items() if (span := _SPAN.fullmatch(name))}
+    if [span[1] == "0" for span in spans.values()][:2] == [True, False]:
+        found = {column: ("incremental", span[2]) for column, span in spans.items()}
     return found if len({label for _, label in found.values()}) > 1 else {}
 
 
@@ -71,7 +76,7 @@ def find_blocks(sheet: Sheet, wanted: Collection[str]) -> list[Block]:
 class _Finder:
     def __init__(self, sheet: Sheet, wanted: Collection[str]) -> None:
         self.sheet, self.wanted = sheet, wanted
-        self._odd: dict[int, np.ndarray] = {}
+        self._found: dict[tuple[int, object], np.ndarray] = {}
         # Small sheets are searched row by row, which is far quicker on an array.
         self._array = sheet.cells.to_numpy(object) if sheet.cells.size < 200_000 else None
 
@@ -152,38 +157,46 @@ class _Finder:
 
     def _block(self, header: dict[int, str], start: int, titles: list[str]) -> tuple[Block, int]:
         """The table whose rows begin at `start`, and where the text after it begins."""
-        cells = self.sheet.cells
+        cells, searching = self.sheet.cells, self.sheet.header is None
         times = time_columns(header)
         key = self._key(header, times, start)
-        odd = self._odd_rows(key)
-        stop, dropped, skipped = len(cells), [], {}
-        for index in odd[odd >= start].tolist():
-            row = {c: label for c, label in self._row(index).items() if c in header}
-            if index > start and self.sheet.header is None and self._starts_table(row, header, key):
+        # Totals are labelled in the key, in place of a lag, or in a plain table's first column.
+        labelling = [key, *(column for column, name in header.items() if meaning(name) == "lag")]
+        labelling += [] if is_origin(header.get(key, "")) else [*header][:1]
+        stop = len(cells)
+        # The labels of rows that are not data: words alone, totals, and other rows of numbers.
+        words: dict[int, str] = {}
+        totals: dict[int, str] = {}
+        strays: dict[int, str] = {}
+        for index in self._odd_rows(key, labelling, start):
+            row = {column: label for column, label in self._row(index).items() if column in header}
+            if searching and index > start and self._starts_table(row, header, key):
                 stop = index
                 break
-            numbers = any(looks_numeric(label) for c, label in row.items() if c != key)
             name = row.get(key) or next(iter(row.values()), "")
-            if not numbers or _TOTAL.search(name):
-                skipped[index] = (name, numbers)
-            else:
-                dropped.append(index)
-        data = np.setdiff1d(np.arange(start, stop), [*skipped, *dropped], assume_unique=True)
-        end = int(data[-1]) + 1 if len(data) else start
-        # Rows of averages or factors often close a wide triangle. Elsewhere a row with numbers
-        # but no proper label stays, for a later step to refuse.
-        closing = [index for index in dropped if times and len(data) and index >= end]
-        skipped |= {index: (next(iter(self._row(index).values())), True) for index in closing}
+            if found := [row[c] for c in labelling if _TOTAL.search(row.get(c, ""))]:
+                totals[index] = found[0]
+            elif any(looks_numeric(label) for column, label in row.items() if column != key):
+                (totals if _TOTAL.search(name) else strays)[index] = name
+            elif searching or not row:
+                words[index] = name
+        is_data = np.arange(stop) >= start
+        is_data[[*words, *totals, *strays]] = False
+        end = int(np.flatnonzero(is_data)[-1]) + 1 if is_data.any() else stop
+        if not is_data.any() or sum(map(bool, header.values())) == 1:
+            # In a single column, or a table of labels alone, words are values.
+            words = {index: name for index, name in words.items() if not name or index >= end}
+        if times:
+            # Averages and factors often close a wide triangle. Any other stray row stays, for a
+            # later step to refuse.
+            totals |= {i: n for i, n in strays.items() if i >= end and not _YEAR.search(n)}
         body = cells.iloc[start:stop][list(header)]
-        if skipped:
+        if skipped := words | totals:
             body = body.drop(index=cells.index[list(skipped)])
-        after = max([end, *(index + 1 for index, (_, numbers) in skipped.items() if numbers)])
-        if stop == len(cells):
-            after = stop
-        left_out = [quoted(name) for index, (name, _) in skipped.items() if name and index < after]
+        after = stop if stop == len(cells) else max([end - 1, *totals, *strays]) + 1
+        left_out = [quoted(name) for index, name in skipped.items() if name and index < after]
         notes = [f"Left out the rows {listed(dict.fromkeys(left_out), 4)}."] if left_out else []
-        block = Block(self.sheet, header, body, titles, notes)
-        return _without_nameless(block, key), max(after, start)
+        return _without_nameless(Block(self.sheet, header, body, titles, notes), key), after
 
     def _starts_table(self, row: dict[int, str], header: dict[int, str], key: int) -> bool:
         repeated = row == {column: name for column, name in header.items() if name}
@@ -201,29 +214,31 @@ class _Finder:
                 return column
         return next(iter(header), 0)
 
-    def _odd_rows(self, key: int) -> np.ndarray:
-        """The rows whose key is not a label of time or a number."""
-        if key not in self._odd:
+    def _odd_rows(self, key: int, labelling: list[int], start: int) -> list[int]:
+        """The rows whose key is not a label of time or a number, and those that say `Total`."""
+        rows = [self._rows_where(key, _is_no_label)]
+        rows += [self._rows_where(column, _TOTAL.search) for column in labelling if column != key]
+        odd = np.unique(np.concatenate(rows))
+        return odd[odd >= start].tolist()
+
+    def _rows_where(self, column: int, test: Callable[[str], object]) -> np.ndarray:
+        if (column, test) not in self._found:
             cells = self.sheet.cells
-            codes, names = labels(cells[key]) if key in cells else (np.array([], int), [])
-            usual = [_is_label(name) for name in names]
-            self._odd[key] = np.flatnonzero(~np.array(usual, bool)[codes])
-        return self._odd[key]
+            codes, names = labels(cells[column]) if column in cells else (np.array([], int), [])
+            passes = np.array([bool(test(name)) for name in names], bool)
+            self._found[column, test] = np.flatnonzero(passes[codes])
+        return self._found[column, test]
 
 
 def _has_digit(label: str) -> bool:
     return any(map(str.isdigit, label))
 
 
-def _is_label(name: str) -> bool:
+def _is_no_label(name: str) -> bool:
     if not _has_digit(name) or _TOTAL.search(name):
-        return False
-    return (
-        (len(name) <= 10 and " " not in name)
-        or looks_numeric(name)
-        or is_period(name)
-        or bool(parse_age(name))
-    )
+        return True
+    short = len(name) <= 10 and " " not in name
+    return not (short or looks_numeric(name) or is_period(name) or parse_age(name))
 
 
 def _in_step(times: dict[int, tuple[str, str]]) -> bool:

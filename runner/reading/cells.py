@@ -3,7 +3,7 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -128,10 +128,19 @@ def parse_amounts(cells: pd.Series, decimal: str) -> Amounts:
     return Amounts(np.where(unread, np.nan, values + 0.0), dashes, unread, marks)
 
 
-def decimal_mark(columns: Iterable[pd.Series], separator: str) -> tuple[str, list[str]]:
+def currencies(cells: pd.Series) -> list[str]:
+    return sorted(set(re.findall("[$£€¥₹₩]", "".join(_written(cells)))))
+
+
+def _written(cells: pd.Series) -> pd.Series:
+    """A sample of the cells that are text."""
+    cells = cells.iloc[:: len(cells) // 2000 + 1]
+    return cells[~_typed(cells)].astype("str").dropna()
+
+
+def decimal_mark(columns: Sequence[pd.Series], separator: str) -> tuple[str, list[str]]:
     """The decimal mark that these columns' numbers show, and a note if they leave it open."""
-    sampled = [cells.iloc[:: len(cells) // 2000 + 1] for cells in columns]
-    samples = [cells[~_typed(cells)].astype("str").dropna() for cells in sampled]
+    samples = [_written(cells) for cells in columns]
     if not any(map(len, samples)):
         return ".", []
     written = pd.concat(samples, ignore_index=True)
@@ -151,7 +160,7 @@ def decimal_mark(columns: Iterable[pd.Series], separator: str) -> tuple[str, lis
     padded = bare.str.fullmatch(r".*[.,]\d\d0").any()
     if padded and len(either) >= 10 and bare.str.fullmatch(r"-?[1-9]\d{0,2}").any():
         return other, [f"Read {quoted(example)} as thousands, since no amount has decimals."]
-    among_numbers = any(cells.dtype == object and _typed(cells).any() for cells in sampled)
+    among_numbers = any(cells.dtype == object and _typed(cells).any() for cells in columns)
     usual = separator == "," or (len(either) < 10 and separator != ";" and not among_numbers)
     if mark == "." and usual and "€" not in example:
         return ".", [f"Read the point in {quoted(example)} as a decimal point."]

@@ -35,6 +35,7 @@ def checked(table: Table, request: Request | None) -> Table:
         if {"origin", "lag"} <= set(column.dims) and not column.known:
             series = _Series(table, column.name, groups)
             series.refuse_holes()
+            series.refuse_blank_ends()
             if is_loss(column.name) and column.name not in table.declared:
                 series.refuse_increments()
             notes += series.oddities()
@@ -62,7 +63,7 @@ def _raise_faults(table: Table, columns: list[Column], groups: list[str]) -> Non
     faults = [fault for fault in table.faults if fault.column in names]
     marked = {fault.column for fault in faults if fault.means_missing}
     inside = {name: _within_diagonals(table, name, groups) for name in marked}
-    rows = table.places.index.get_indexer(pd.Index([fault.row for fault in faults]))
+    rows = table.places.index.get_indexer(pd.Index([fault.row for fault in faults])).tolist()
     for fault, row in zip(faults, rows, strict=True):
         if not fault.means_missing or inside[fault.column][row]:
             cell = table.cell(row)
@@ -85,7 +86,7 @@ def _refuse_duplicates(table: Table, dims: list[str]) -> None:
         return
     rows = np.flatnonzero(codes == codes[repeated][0])
     twins = table.frame.iloc[rows]
-    differing = [name for name in twins if twins[name].nunique(dropna=False) > 1]
+    differing = [name for name in twins.columns if twins[name].nunique(dropna=False) > 1]
     shown = [name for name in differing if name in table.measures][:1]
     places = [
         table.places.iloc[row]
@@ -156,12 +157,29 @@ class _Series:
 
     def refuse_holes(self) -> None:
         if len(holes := np.flatnonzero(self.steps & (np.diff(self.lags) > 1))):
-            lag = self.table.point("lag", self.lags[holes[0]] + 1)
+            lag = self.table.point("lag", int(self.lags[holes[0]]) + 1)
             others = f", and {counted(len(holes) - 1, 'other gap')}" if len(holes) > 1 else ""
             raise self.table.error(
                 f"{_named(self.table, self.name)} is missing for {self.origin(holes[0])}, {lag}, "
                 f"though later lags have values{others}",
                 "a missing cell is not zero: enter its amount",
+            )
+
+    def refuse_blank_ends(self) -> None:
+        """An origin may stop short, but a row that is there and blank has lost its value."""
+        table = self.table
+        series, calendar = table.codes([*self.groups, "origin"]), table.positions("calendar")
+        blank = table.frame[self.name].isna().to_numpy()
+        if not blank.any():
+            return
+        seen = pd.Series(calendar).where(~blank)
+        due = calendar <= seen.groupby(table.codes(self.groups)).transform("max")
+        if (lost := np.asarray(due & (calendar > seen.groupby(series).transform("max")))).any():
+            row = int(lost.argmax())
+            raise table.error(
+                f"{_named(table, self.name)} is missing for {table.cell(row)} "
+                f"({table.places.iloc[row]}), though other origins are valued there",
+                "enter its amount, or remove the row to project from the lag before",
             )
 
     def refuse_increments(self) -> None:

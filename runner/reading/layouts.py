@@ -210,7 +210,7 @@ def _from_wide(
         spread_over = next(iter(captions), "lag")
 
     sides = _named_cells(block, side)
-    lines = block.cells.index
+    lines = block.cells.index.tolist()
     parts = []
     for stem in dict.fromkeys(stem for stem, _ in times.values()):
         measure = names.measure_in([stem, *titles], expected.measures) or UNNAMED

@@ -80,7 +80,7 @@ def words(text: str) -> tuple[str, ...]:
     """`CumPaidLoss_C` is cum, paid, loss, c."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text).casefold()
     text = re.sub(r"to[ _-]date", "cumulative", text)
-    text = re.sub(r"\b(in|during)[ _](the[ _])?(year|period|quarter)\b", r"\3 change", text)
+    text = re.sub(r"\b(in|during)[ _](the[ _])?(year|period|quarter)\b", "change", text)
     text = re.sub(
         r"\b(cum|dev|accident|development|origin|earned)(?=paid|inc|prem|year|lag|month)",
         r"\1 ",
@@ -103,7 +103,7 @@ def meaning(header: str) -> str | None:
 
 def _time_meaning(found: set[str]) -> str | None:
     timed = bool(found & _TIME)
-    core = found - _LINKS - (_TIME - _TIMES["lag"][0]) - {"change"}
+    core = found - _LINKS - (_TIME - _TIMES["lag"][0])
     if all(len(word) == 1 for word in found):
         return None
     if timed and not core:
@@ -120,8 +120,6 @@ def _amount_meaning(found: set[str]) -> str | None:
     found = {word for word in found if len(word) > 1} - _FILLER
     if found & {"loss", "losses"}:
         found -= _EXPENSES
-    if found & _INCREMENTAL:
-        found -= _TIME
     core = found - _CUMULATIVE - _INCREMENTAL - _LOSS_WORDS
     if not core:
         return "loss" if found else None
@@ -233,9 +231,9 @@ def doubt(name: str, found: Sequence[str], headers: Sequence[str]) -> tuple[str,
 def missing_column(name: str, headers: Sequence[str]) -> tuple[str, str]:
     near = [header for header in headers if set(words(header)) & set(words(name))]
     near = near or [header for header in headers if is_loss(header) and is_loss(name)]
+    guess = f"use {quoted(near[0])} in its place" if len(near) == 1 else "say which it is"
     fix = flag("col", f"{name}={near[0] if len(near) == 1 else 'COLUMN'}")
-    guess = "" if near else did_you_mean(name, headers)
     return (
         f"there is no column for {quoted(name)} among {listed(map(quoted, headers), 12)}",
-        f"{guess} say which it is with {fix}".strip(),
+        f"{'' if near else did_you_mean(name, headers)} {guess} with {fix}".strip(),
     )

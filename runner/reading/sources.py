@@ -141,9 +141,7 @@ def _frame(frame: pd.DataFrame) -> Sheet:
     wide = sum(name[-1:].isdigit() for name in header) > 1 and not any(map(is_origin, header))
     counting = isinstance(frame.index, pd.RangeIndex) and frame.index.start == 0
     if (any(names) and not set(names) <= set(header)) or (wide and not counting):
-        index = frame.index.to_frame(
-            index=False, name=list(range(len(names))) if len(names) > 1 else 0
-        )
+        index = pd.DataFrame({n: frame.index.get_level_values(n) for n in range(len(names))})
         cells, header = pd.concat([index, cells], axis=1, ignore_index=True), names + header
     cells = cells.astype({c: object for c, kind in cells.dtypes.items() if kind == "category"})
     cells.index += 1

@@ -7,15 +7,24 @@ import numpy as np
 import pandas as pd
 
 from .axes import Axis
-from .cells import Amounts, as_text, decimal_mark, is_blank, looks_numeric, parse_amounts, text
+from .cells import (
+    Amounts,
+    as_text,
+    currencies,
+    decimal_mark,
+    is_blank,
+    looks_numeric,
+    parse_amounts,
+    text,
+)
 from .layouts import Records
 from .matching import Matches
 from .names import meaning
 from .request import ReadOptions, Request
 from .table import Fault, Table
 from .timeline import Timeline
-from .triangles import dashes_after_amounts
-from .wording import Unreadable, quoted
+from .triangles import zeros_after_amounts
+from .wording import Unreadable, listed, quoted
 
 # With this many flaws of one kind, the whole file is at fault, not some segment or diagonal.
 _MOST_FAULTS = 50_000
@@ -24,10 +33,17 @@ _MOST_FAULTS = 50_000
 def read_amounts(
     records: Records, headers: dict[str, str], options: ReadOptions
 ) -> tuple[dict[str, Amounts], list[str]]:
+    # Segments that are fitted apart may each have their own currency.
+    for header in () if options.by else headers.values():
+        if len(found := currencies(records.cells[header])) > 1:
+            raise Unreadable(
+                f"{quoted(header)} mixes {listed(map(quoted, found))}",
+                "convert the amounts to one currency, or keep one with `--where`",
+            )
     decimal, notes = options.decimal, []
     if decimal is None:
         evidence = dict.fromkeys([*headers.values(), *records.amounts])
-        decimal, notes = decimal_mark((records.cells[h] for h in evidence), records.separator)
+        decimal, notes = decimal_mark([records.cells[h] for h in evidence], records.separator)
     return {name: parse_amounts(records.cells[h], decimal) for name, h in headers.items()}, notes
 
 
@@ -120,7 +136,7 @@ def with_dashes_resolved(
     if not zeros.any():
         return table
     header = table.headers[name]
-    gaps = dashes_after_amounts(table, name, zeros) & (not incremental)
+    gaps = zeros & zeros_after_amounts(table, name) & (not incremental)
     flawed = np.isin(np.arange(len(dashes)), table.places.index[gaps])
     faults = not_numbers(records, name, header, flawed, means_missing=True)
     frame = table.frame.assign(**{name: table.frame[name].mask(gaps)})

@@ -100,9 +100,9 @@ class TimeColumn:
 
 
 def _whole(label: str) -> str:
-    """A year or a lag without the formatting of an amount: `2,018`, `3.0`."""
+    """A year or a lag without the formatting of an amount, and of a range of dates its start."""
     if len(label) > 9:
-        return label
+        return re.split(" (?:-|\u2013|to) ", label)[0] if len(label) > 14 else label
     label = re.sub(r"^([12])[,. ']([09]\d\d)(?=([.,]0+)?$)", r"\1\2", label.lstrip("'"))
     return re.sub(r"^(\d+)[.,]0+$", r"\1", label)
 
@@ -224,6 +224,8 @@ def _with_lags(
     if first_age != step:
         shown = ", ".join(map(str, lags.age(np.arange(1, 4))))
         timeline.notes.append(f"Valuations fall within the period, at ages of {shown}... months.")
+        if ages[seen].min() > step == 12 and origins.dated and not origins.shift:
+            timeline.notes.append("If the origins are fiscal years, say so with `--year-start`.")
     return timeline
 
 
@@ -309,6 +311,10 @@ def _ages_from_valuations(
     elif not moments.dated:
         column.refuse(~column.blank, "a year or a date, as the origins are")
     ages = moments.last_month + 1 - origins.start - (timeline.origin - 1) * origins.months
+    by_end = "{next" in origins.style and moments.length == 12 and not moments.fiscal
+    if by_end and ages[live].min() == 24:
+        timeline.notes.append(f"Took each {quoted(column.header)} as the end of a fiscal year.")
+        return ages - 12
     if moments.length == 12 or moments.fiscal or numbered:
         return ages
 

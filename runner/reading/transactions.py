@@ -53,7 +53,7 @@ def _days(column: TimeColumn) -> np.ndarray | None:
 
 
 def _scattered(days: np.ndarray) -> bool:
-    return len(set(np.minimum(days, 28).tolist())) > 1 and np.mean(days >= 26) < 0.7
+    return len(set(np.minimum(days, 28).tolist())) > 1 and float(np.mean(days >= 26)) < 0.7
 
 
 def place_transactions(

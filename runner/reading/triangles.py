@@ -1,6 +1,7 @@
 """Step 7: a triangle's amounts as they are meant, where files have habits of their own."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ def without_future_zeros(table: Table, name: str, incremental: bool) -> Table:
     calendar, lag = table.positions("calendar"), table.positions("lag")
     segment = table.codes(table.groups)
 
-    def per_segment(cells: np.ndarray, how: str) -> np.ndarray:
+    def per_segment(cells: np.ndarray, how: Literal["max", "sum"]) -> np.ndarray:
         return pd.Series(cells).groupby(segment).transform(how).to_numpy()
 
     active = np.nan_to_num(values) != 0
@@ -40,19 +41,23 @@ def without_future_zeros(table: Table, name: str, incremental: bool) -> Table:
     future = abrupt & (calendar > cutoff) & (values == 0)
     if not future.any():
         return table
+    problem = f"{quoted(name)} falls to 0, which this file also writes for no value"
+    hint = "enter its amount, or clear the cells that have none"
+    doubtful = zeros_after_amounts(table, name) & abrupt & edge & (not incremental)
+    faults = [Fault(int(row), name, problem, hint) for row in table.places.index[doubtful]]
     frame = table.frame.assign(**{name: np.where(future, np.nan, values)})
-    return replace(table, frame=frame).noting(
+    return replace(table, frame=frame, faults=(*table.faults, *faults)).noting(
         f"Took the zeros or dashes in {counted(int(future.sum()), 'cell')} of {quoted(name)} "
         "after the latest diagonal as future, not as amounts."
     )
 
 
-def dashes_after_amounts(table: Table, name: str, dashes: np.ndarray) -> np.ndarray:
-    """The dashes that follow an amount. A running total seldom returns to zero."""
+def zeros_after_amounts(table: Table, name: str) -> np.ndarray:
+    """The zeros that follow an amount. A running total seldom returns to zero."""
     values, lag = table.frame[name].to_numpy(), table.positions("lag")
     started = pd.Series(np.where(np.nan_to_num(values) != 0, lag, np.inf))
     first = started.groupby(table.codes([*table.groups, "origin"])).transform("min").to_numpy()
-    return dashes & (values == 0) & (lag > first)
+    return (values == 0) & (lag > first)
 
 
 def accumulated(table: Table, name: str) -> Table:

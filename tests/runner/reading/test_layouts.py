@@ -98,7 +98,7 @@ def test_a_row_of_prior_years_is_refused(saved):
 
 def test_subtotals_and_repeated_headers_in_a_long_file(saved):
     lines = base().to_csv(index=False).splitlines()
-    lines[7:7] = ["2018 Total,,78383,97512,", "", lines[0]]
+    lines[7:7] = ["2018 Total,,78383,97512,", "2018,Total,1,2,3", "", lines[0]]
     assert cells(read(saved("\n".join([*lines, "Grand Total,,1,2,3"])))) == base_cells()
 
 
@@ -249,3 +249,36 @@ def test_a_plain_table_under_a_title(saved):
     request = Request(tuple(Column(name, ("row",)) for name in ("x1", "x2")), ())
     table = read(saved("Putts\n\nx1,x2\n2,10\n2,10\n3,\nTotal,20\n"), request)
     np.testing.assert_array_equal(table.frame.to_numpy(), [[2, 10], [2, 10], [3, np.nan]])
+
+
+def test_columns_that_span_ages_from_zero_are_increments(saved):
+    increments = wide().diff(axis=1).fillna(wide())
+    path = saved(increments.rename(columns=lambda lag: f"{12 * lag - 12}-{12 * lag}").to_csv())
+    assert cells(read(path)) == base_cells()
+
+
+def test_an_odd_last_origin_is_not_taken_for_a_total(saved):
+    with pytest.raises(RunoffError, match=r"`2023 \(est\)`"):
+        read(saved(wide().rename(index={2023: "2023 (est)"}).to_csv()))
+
+
+def test_a_zero_next_to_future_zeros_is_refused(saved):
+    with pytest.raises(RunoffError, match=r"origin 2020, lag 4.*falls to 0"):
+        read(saved(wide().fillna(0).replace(15341, 0).to_csv()))
+
+
+def test_a_blank_on_the_latest_diagonal_is_refused():
+    with pytest.raises(RunoffError, match=r"missing for origin 2020, lag 4"):
+        read(base().replace(15341, np.nan))
+
+
+def test_mixed_currencies_are_refused():
+    with pytest.raises(RunoffError, match="mixes"):
+        read(base().assign(paid=lambda d: np.where(d.lag > 1, "$", "£") + d.paid.astype(str)))
+
+
+def test_totals_and_text_in_plain_tables(saved):
+    request = Request((Column("y", ("row",)),), ())
+    assert list(read(saved("school,y\nA,1\nB,2\nTotal,3\n"), request).frame.y) == [1, 2]
+    with pytest.raises(RunoffError, match=r"`tbc` \(line 3\)"):
+        read(saved("y\n1\ntbc\n2\n"), request)

@@ -70,6 +70,7 @@ def test_mid_year_valuations_keep_their_ages(header, development):
         (lambda year: f"{year}-07-01", "2018/19"),
         (lambda year: f"{year + 1}-06-30", "2018/19"),
         (lambda year: f"{year}/{year - 1999}", "2018/19"),
+        (lambda year: f"Jul {year} - Jun {year + 1}", "2018/19"),
         (lambda year: f"FY{year + 1}", "FY2019"),
     ],
 )
