@@ -8,12 +8,13 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
-from statistics import median
 from time import perf_counter
 from typing import Any
 
 from runoff.dsl.compiler import compile_source
+from runoff.dsl.diagnostics import Source
 from runoff.dsl.library import locate
+from runoff.dsl.lowering.steps import lower
 from runoff.dsl.parser import parse, read_source
 
 SPECS = ["credibility", "link_ratio", "changing_settlement", "correlated_years", "state_space"]
@@ -34,7 +35,12 @@ def milliseconds(run: Callable[[], Any]) -> float:
         start = perf_counter()
         run()
         times.append(1000 * (perf_counter() - start))
-    return median(times)
+    # The fastest run is the one that other work disturbed least.
+    return min(times)
+
+
+def check(source: Source) -> None:
+    lower(compile_source(source))
 
 
 def main(specs: list[str]) -> None:
@@ -51,7 +57,7 @@ def main(specs: list[str]) -> None:
             change = {"textDocument": document, "contentChanges": [{"text": source.text}]}
             edit = partial(exchange, server, method="textDocument/didChange", params=change)
             parsing = milliseconds(partial(parse, source))
-            checking = milliseconds(partial(compile_source, source))
+            checking = milliseconds(partial(check, source))
             editing = milliseconds(edit)
             figures = [parsing, checking, editing, editing / parsing]
             print(f"| `{spec}` |", *(f"{figure:.1f} |" for figure in figures))

@@ -5,8 +5,9 @@ import re
 from ...dsl import ir, syntax
 from ...dsl.formatter import show
 from ...dsl.unparser import Unparser
+from ..output import format_number
 from .cursor import Cursor
-from .document import Document
+from .document import Definition, Document
 from .glossary import DIMENSIONS, DISTRIBUTIONS, FUNCTIONS
 
 _ROLES = {"data": "Data", "known": "Known data", "const": "Constant", "outcome": "Outcome"}
@@ -19,7 +20,7 @@ def describe(document: Document, cursor: Cursor) -> str:
         in_model = isinstance(definitions[0][1], syntax.Declaration | syntax.Relation)
         model = document.model() if in_model and not document.block_at(cursor) else None
         if model and name in model.variables:
-            parts += _facts(model, model[name])
+            parts += _facts(model, model[name], definitions)
         return "\n\n".join(parts)
     if cursor.is_called:
         summary = DISTRIBUTIONS.get(name) or FUNCTIONS.get(name)
@@ -37,10 +38,26 @@ def _written(statement: syntax.Statement) -> str:
     return "\n".join([*lines, show(statement)])
 
 
-def _facts(model: ir.Model, variable: ir.Variable) -> list[str]:
-    kind = _ROLES.get(variable.role) or ("Parameter" if variable.is_random else "Derived quantity")
+def _facts(model: ir.Model, variable: ir.Variable, definitions: list[Definition]) -> list[str]:
+    # The IR holds a block's process as derived from its shocks; its author wrote a parameter.
+    drawn = any(isinstance(s, syntax.Relation) and s.operator == "~" for _, s in definitions)
+    kind = _ROLES.get(variable.role) or ("Parameter" if drawn else "Derived quantity")
     dims = ", ".join(f"`{dim}`" for dim in variable.brackets or variable.dims)
-    return [f"{kind}: varies by {dims}." if dims else f"{kind}: one number."]
+    shape = f"{kind}: varies by {dims}." if dims else f"{kind}: one number."
+    return [shape, *_ranges(model, variable.name)] if variable.is_random else [shape]
+
+
+def _ranges(model: ir.Model, name: str) -> list[str]:
+    # NumPy and SciPy load at the first such hover, not before the first error can show.
+    from ...runner.priors.ranges import prior_ranges
+
+    priors = [prior for prior in prior_ranges(model) if prior.name == name]
+    return [
+        f"Prior 90% range: {format_number(prior.p5)} to {format_number(prior.p95)}"
+        + (f", for\n{_code(prior.text)}" if len(priors) > 1 else ".")
+        for prior in priors
+        if prior.p5 is not None and prior.p95 is not None
+    ]
 
 
 def _code(text: str, language: str = "runoff") -> str:

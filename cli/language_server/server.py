@@ -11,6 +11,7 @@ from ...dsl.compiler import compile_source
 from ...dsl.diagnostics import Diagnostic, RunoffError, Source, Span, SpecError
 from ...dsl.formatter import format_source
 from ...dsl.library import header
+from ...dsl.lowering.steps import lower
 from ...dsl.parser import parse
 from .completion import completions
 from .cursor import Cursor
@@ -87,13 +88,18 @@ def _check(uri: str) -> None:
 
 
 def _warnings(source: Source) -> tuple[Diagnostic, ...]:
-    """Raises its errors. A block is checked where it is used, so a file of them is only parsed."""
-    file = parse(source)
-    top = header(file)
-    only_blocks = all(isinstance(statement, syntax.Block) for statement in file.statements)
-    if only_blocks or (top and top.kind != "model"):
-        return ()
-    return compile_source(source).warnings
+    """Raises its errors. Stacks, pipelines and files of blocks are only parsed."""
+    try:
+        model = compile_source(source)
+    except SpecError:
+        file = parse(source)
+        top = header(file)
+        only_blocks = all(isinstance(statement, syntax.Block) for statement in file.statements)
+        if only_blocks or (top and top.kind != "model"):
+            return ()
+        raise
+    lower(model)
+    return model.warnings
 
 
 def _diagnostic(found: Diagnostic, uri: str) -> lsp.Diagnostic:
