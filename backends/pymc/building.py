@@ -22,6 +22,7 @@ class CompiledModel:
     def __init__(self, folder: Path) -> None:
         contents = json.loads((folder / "model.json").read_text("utf-8"))
         self.data_types: dict[str, str] = contents["data_types"]
+        self.repeating: list[int] = contents["repeating"]
         self._engine = load_object(folder / "model.o", contents["needed"])
 
     def address(self, function: str) -> int:

@@ -24,7 +24,7 @@ def _compile(problem: Problem) -> tuple[bytes, dict[str, Any]]:
     # Machine code that is kept between processes cannot call back into Python.
     warnings.filterwarnings("error", "Numba will use object mode")
     code, needed = assemble(entry_points(graphs))
-    return code, {"data_types": graphs.data_types, "needed": needed}
+    return code, {"data_types": graphs.data_types, "repeating": graphs.repeating, "needed": needed}
 
 
 if __name__ == "__main__":

@@ -25,8 +25,12 @@ class Density:
             np.array(problem.data[name] - (name in problem.indexes), dtype)
             for name, dtype in model.data_types.items()
         ]
-        self._add(*data, *split_unknowns(problem, values).values())
-        self._add(*self._constants())
+        inputs = [*data, *split_unknowns(problem, values).values()]
+        self._add(*inputs)
+        constants = self._constants()
+        self._add(*constants)
+        for at in model.repeating:
+            self._add(*np.unique([*inputs, *constants][at], return_inverse=True))
 
     def __call__(self, position: np.ndarray) -> tuple[float, np.ndarray]:
         """The log density, which is NaN if the model raised an error, and its gradient."""

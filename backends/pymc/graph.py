@@ -1,6 +1,7 @@
 """Generated PyMC code as PyTensor graphs whose sizes and data are all inputs."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import pytensor.tensor as pt
@@ -17,7 +18,7 @@ from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.rewriting import elemwise
 
 from ..problem import Problem
-from .rewrites import costly_constants, gather_last
+from .rewrites import costly_arguments, costly_constants, gather_last
 
 # Without a C++ compiler PyTensor fuses only 32 operands into a loop, a limit that numba lacks.
 elemwise.elemwise_max_operands_fct = lambda node: 512
@@ -38,6 +39,8 @@ class Graphs:
     """From the data to one vector: a count of constants, their lengths, then their values."""
     density: FunctionGraph
     """From the data, the unknowns and those constants to the log density and its gradient."""
+    repeating: list[int]
+    """Inputs of `density` that it takes again at the end, as distinct values and an index."""
 
 
 def build_graphs(problem: Problem) -> Graphs:
@@ -63,13 +66,19 @@ def build_graphs(problem: Problem) -> Graphs:
         value: value.type() for value in costly_constants(outputs, unknowns, data.values())
     }
     lengths = [pt.as_tensor(float(len(constants))), *(value.size for value in constants)]
+    inputs = [*data.values(), *unknowns, *constants.values()]
+    outputs = clone_replace(outputs, constants)
+
+    # A column such as `origin` holds few distinct values, which `gather_last` can make use of.
+    costly = costly_arguments(outputs) - set(unknowns)
+    repeating = [at for at, each in enumerate(inputs) if each in costly and each.type.ndim == 1]
+    pairs = {inputs[at]: (inputs[at].type(), pt.lvector()) for at in repeating}
+    outputs = clone_replace(outputs, {rows: cells[at] for rows, (cells, at) in pairs.items()})
     return Graphs(
         {variable.name: variable.dtype for variable in data.values()},
         _optimised([*data.values()], [_joined([*lengths, *constants])]),
-        _optimised(
-            [*data.values(), *unknowns, *constants.values()],
-            clone_replace(outputs, constants),
-        ),
+        _optimised([*inputs, *chain.from_iterable(pairs.values())], outputs),
+        repeating,
     )
 
 

@@ -32,14 +32,35 @@ def costly_constants(
     return [constant for constant in constants if constant in reached]
 
 
+def costly_arguments(outputs: Sequence[Variable]) -> set[Variable]:
+    """Each vector from which, with scalars alone, something costly is worked out."""
+    return {_sole_vector(node.outputs[0]) for node in toposort(outputs) if _is_costly(node)}
+
+
 @node_rewriter([Elemwise])
 def gather_last(_: FunctionGraph, node: Apply) -> list[Variable] | None:
     """`log(sd[lag])` becomes `log(sd)[lag]`: one logarithm a lag, not one a row.
 
     It runs after differentiation, so a NaN in a cell that no row reads can do no harm.
     """
-    gather = _as_gather(node.outputs[0]) if _is_costly(node) else None
-    return gather and [gather[0][gather[1]]]
+    if not _is_costly(node):
+        return None
+    rows = _sole_vector(node.outputs[0])
+    if not (rows.owner and isinstance(rows.owner.op, AdvancedSubtensor)):
+        return None
+    cells, index = rows.owner.inputs[:2]
+    if cells.type != rows.type or cells.type.ndim != 1 or index.type.dtype == "bool":
+        return None
+
+    def by_cell(variable: Any) -> Any:
+        # A scalar operand stays as it is, even if it sums the rows.
+        if variable.type.broadcastable[0]:
+            return variable
+        return (
+            cells if variable is rows else variable.owner.op(*map(by_cell, variable.owner.inputs))
+        )
+
+    return [by_cell(node.outputs[0])[index]]
 
 
 def _is_costly(node: Apply) -> bool:
@@ -49,20 +70,10 @@ def _is_costly(node: Apply) -> bool:
     return isinstance(operation, _COSTLY) or type(operation).__module__ == special.__name__
 
 
-def _as_gather(variable: Variable) -> tuple[Any, Any] | None:
-    """Cells and an index, where `variable` is a function of one gathered vector and scalars."""
+def _sole_vector(variable: Variable) -> Variable:
+    """The earliest vector of which, with scalars, `variable` is an elementwise function."""
     node = variable.owner
-    if node is None or variable.type.ndim != 1 or len(node.outputs) != 1:
-        return None
-    if isinstance(node.op, AdvancedSubtensor):
-        cells, index = node.inputs[:2]
-        return (cells, index) if cells.type.ndim == 1 and index.type.dtype != "bool" else None
-    if not isinstance(node.op, Elemwise):
-        return None
+    if node is None or variable.type.ndim != 1 or not isinstance(node.op, Elemwise):
+        return variable
     vectors = {operand for operand in node.inputs if not operand.type.broadcastable[0]}
-    # Two vectors read through one index may still differ in length.
-    gather = _as_gather(vectors.pop()) if len(vectors) == 1 else None
-    if gather is None:
-        return None
-    operands = [operand if operand.type.broadcastable[0] else gather[0] for operand in node.inputs]
-    return node.op(*operands), gather[1]
+    return _sole_vector(vectors.pop()) if len(vectors) == 1 else variable

@@ -89,7 +89,7 @@ def development(origins):
     """The pieces of Meyers' changing settlement rate model, on a triangle of any size."""
     body = """
     paid = pm.Data("paid", np.asarray(data["paid"], dtype=float), dims="paid_cell")
-    origin = pm.Data("origin", np.asarray(data["origin"], dtype=int) - 1, dims="paid_cell")
+    origin = pm.Data("origin", np.asarray(data["origin"], dtype=float), dims="paid_cell")
     lag = pm.Data("lag", np.asarray(data["lag"], dtype=int) - 1, dims="paid_cell")
     rows = pm.Data("rows", np.asarray(data["rows"], dtype=int) - 1, dims="free_cell")
     free = pm.Normal("free", mu=0, sigma=3, dims="free_cell")
@@ -113,10 +113,10 @@ def development(origins):
             + stats.norm(mean, sd).logpdf(np.log(paid)).sum()
         )
 
-    data = {"paid": paid, "origin": origin + 1, "lag": lag + 1, "rows": np.arange(1, origins)}
+    data = {"paid": paid, "origin": 1.0 * origin, "lag": lag + 1, "rows": np.arange(1, origins)}
     sizes = {"n_paid": lag.size, "n_free": origins - 1, "n_step": origins}
     unknowns = [unknown("free", origins - 1), unknown("speedup"), unknown("step", origins, 1e-5, 1)]
-    return make_problem(body, data | sizes, unknowns, ["origin", "lag", "rows"]), expected
+    return make_problem(body, data | sizes, unknowns, ["lag", "rows"]), expected
 
 
 def test_one_compile_serves_every_size(tmp_path, monkeypatch):
@@ -129,6 +129,18 @@ def test_one_compile_serves_every_size(tmp_path, monkeypatch):
         assert_density(problem, expected)
     assert len(messages) == 1
     assert sample(development(1)[0], draws=50).values["free"].shape == (4, 50, 0)
+
+
+def test_rows_that_repeat_a_cell_each_count_in_a_total():
+    body = """
+    at = pm.Data("at", np.asarray(data["at"], dtype=int) - 1)
+    weight = pm.HalfFlat("weight", dims="weight_cell")[at]
+    pm.Potential("shares", (weight / weight.sum()) ** 1.7)
+    """
+    at = np.array([0, 0, 2, 0])
+    data = {"at": at + 1, "n_weight": 3}
+    problem = make_problem(body, data, [unknown("weight", 3, 0)], ["at"])
+    assert_density(problem, lambda weight: ((weight[at] / weight[at].sum()) ** 1.7).sum())
 
 
 def test_recurrence():
