@@ -174,6 +174,7 @@ class _Series:
             return
         seen = pd.Series(calendar).where(~blank)
         due = calendar <= seen.groupby(table.codes(self.groups)).transform("max")
+        due &= table.positions("lag") <= self.lags.max(initial=0)
         if (lost := np.asarray(due & (calendar > seen.groupby(series).transform("max")))).any():
             row = int(lost.argmax())
             raise table.error(

@@ -1,6 +1,7 @@
 """Finding the table, whatever stands around it and however it is laid out."""
 
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -196,6 +197,10 @@ def test_utf16(saved):
     assert cells(read(path)) == base_cells()
 
 
+def test_xls():
+    assert cells(read(Path(__file__).with_name("base.xls"))) == base_cells()
+
+
 def test_ods(tmp_path):
     def cell(value):
         kind = f'"string" office:string-value="{value}"'
@@ -270,6 +275,11 @@ def test_a_zero_next_to_future_zeros_is_refused(saved):
 def test_a_blank_on_the_latest_diagonal_is_refused():
     with pytest.raises(RunoffError, match=r"missing for origin 2020, lag 4"):
         read(base().replace(15341, np.nan))
+
+
+def test_blank_rows_for_lags_that_nobody_has_reached_are_legal():
+    table = read(base().assign(paid=lambda d: d.paid.where(d.lag <= 3)))
+    assert len(cells(table)) == 15
 
 
 def test_mixed_currencies_are_refused():
