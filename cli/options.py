@@ -41,6 +41,13 @@ seed_option = click.option(
 draws_out_option = click.option(
     "--draws-out", metavar="FILE", help="Write the joint predictive draws, as long CSV or Parquet."
 )
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1), help="Cores to use, in all.  [default: all]"
+)
+by_option = click.option("--by", metavar="A,B", help="Take each segment of these columns alone.")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run the fits on the workers of this Dask scheduler."
+)
 _SAMPLING = [
     click.option(
         "--backend",
@@ -60,7 +67,7 @@ _SAMPLING = [
         show_default=True,
         help="Draws a chain.",
     ),
-    click.option("--jobs", type=click.IntRange(1), help="Cores to use, in all.  [default: all]"),
+    jobs_option,
 ]
 
 

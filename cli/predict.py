@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .options import draws_out_option, json_option, set_option
+from .options import draws_out_option, jobs_option, json_option, set_option
 from .results import finish
 
 
@@ -16,6 +16,7 @@ from .results import finish
 @click.option("--to-lag", type=click.IntRange(1), metavar="N", help="Take lag N as ultimate.")
 @click.option("--future", metavar="FILE", help="New rows, and the values known for them.")
 @set_option
+@jobs_option
 @draws_out_option
 @json_option
 def command(run: str, as_json: bool, **flags: Any) -> None:

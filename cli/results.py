@@ -4,19 +4,25 @@ from typing import TYPE_CHECKING
 
 import click
 
+from .books import finish_book
 from .options import NOT_CONVERGED
 from .output import emit_json, show_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ..runner.books.book import Book
     from ..runner.runs.run import Run
 
 _MOST_PARAMETERS = 60
 
 
-def finish(run: "Run", as_json: bool, parameters: bool = True) -> None:
+def finish(run: "Run | Book", as_json: bool, parameters: bool = True) -> None:
     """Print a run, with any trouble first, and set the exit status."""
+    from ..runner.books.book import Book
+
+    if isinstance(run, Book):
+        return finish_book(run, as_json)
     diagnostics = run.fitted.diagnostics
     if diagnostics and not diagnostics.converged:
         click.secho(diagnostics.verdict(), fg="red", bold=True, err=as_json)

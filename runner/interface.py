@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -91,6 +91,20 @@ class Predictor(ABC):
         """The lag that counts as ultimate."""
         observed = table.frame[list(self.outcomes)].notna().to_numpy().any(axis=1)
         return int(table.positions("lag")[observed].max(initial=1))
+
+    def learned_across(
+        self,
+        tables: Iterable[Table],
+        options: FitOptions,
+        progress: Progress,
+        scheduler: str | None = None,
+        store: Path | None = None,
+    ) -> "Predictor":
+        """What to fit to each segment of a book, having seen them all.
+
+        It may use `options.cores` or the `scheduler`, and keep finished work in the folder `store`.
+        """
+        return self
 
     @abstractmethod
     def fit(

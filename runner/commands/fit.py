@@ -1,11 +1,14 @@
 """`runoff.fit`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from ...backends.problem import Progress
+from ...dsl.diagnostics import RunoffError
+from ..books.book import Book
+from ..books.running import fit_book
 from ..interface import FitOptions, to_stderr
 from ..predictors import Spec, load_predictor
 from ..reading import ReadOptions, read_table
@@ -14,6 +17,10 @@ from ..runs.running import run_on
 from ..runs.saving import require_free
 
 
+@overload
+def fit(spec: Spec, data: Any, *, by: str | Sequence[str], **keywords: Any) -> Book: ...
+@overload
+def fit(spec: Spec, data: Any, **keywords: Any) -> Run: ...
 def fit(
     spec: Spec,
     data: Any,
@@ -23,21 +30,28 @@ def fit(
     seed: int = 1,
     chains: int = 4,
     draws: int = 1000,
+    by: str | Sequence[str] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     out: str | Path | None = None,
     predict: bool = True,
     progress: Progress = to_stderr,
     **reading: Any,
-) -> Run:
+) -> Run | Book:
     """Fit a spec to a file or a DataFrame, check convergence, and develop triangles to ultimate.
 
+    With `by` the result is a book, of one run for each segment.
     The other keywords are the reading flags, such as `col`, `where` and `as_of`.
     """
     predictor = load_predictor(spec, set)
     options = FitOptions(backend, seed, chains, draws, jobs or os.cpu_count() or 1)
-    if out is not None:
-        require_free(Path(out))
-    table = read_table(data, predictor.request, ReadOptions(**reading))
+    how = ReadOptions(by=by or (), **reading)
+    if scheduler is not None and not how.by:
+        raise RunoffError("error: `--scheduler` shares out segments, so it needs `--by`")
+    folder = None if out is None else Path(out)
+    if folder and not how.by:
+        require_free(folder)
+    table = read_table(data, predictor.request, how)
     progress(table.summary())
     record = {
         "spec": str(spec) if isinstance(spec, str | Path) else predictor.name,
@@ -45,7 +59,11 @@ def fit(
         "set": dict(set or {}),
         "reading": {flag: value for flag, value in reading.items() if value not in (None, (), {})},
     }
+    if how.by:
+        return fit_book(
+            predictor, table, how.by, options, progress, record, predict, scheduler, folder
+        )
     run = run_on(predictor, table, options, progress, record, predict)
-    if out is not None:
-        run.save(out)
+    if folder:
+        run.save(folder)
     return run

@@ -1,30 +1,48 @@
 """`runoff.predict`."""
 
+import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...backends.problem import Progress
+from ..books.book import Book
+from ..books.running import derive_book
+from ..books.saving import load
+from ..interface import to_stderr
 from ..runs.exporting import write_table
 from ..runs.run import Run
 from ..runs.running import predicted
-from ..runs.saving import load
 
 
 def predict(
-    run: str | Path | Run,
+    run: str | Path | Run | Book,
     *,
     ahead: int = 0,
     to_lag: int | None = None,
     future: Any = None,
     set: Mapping[str, Any] | None = None,
     draws_out: str | Path | None = None,
-) -> Run:
+    jobs: int | None = None,
+    progress: Progress = to_stderr,
+) -> Run | Book:
     """Predict from a fit, under a scenario if `future` or `set` give one."""
     run = load(run)
-    fitted = run.fitted.under(set or {})
-    extended = None if future is None else fitted.table.extended(future)
-    record = {**run.record, "set": {**run.record.get("set", {}), **(set or {})}}
-    found = predicted(fitted, record, ahead, to_lag, extended)
+    scenario = partial(_predict, ahead=ahead, to_lag=to_lag, future=future, set=set)
+    if isinstance(run, Book):
+        found = derive_book(run, scenario, jobs or os.cpu_count() or 1, progress)
+    else:
+        found = scenario(run)
     if draws_out is not None:
         write_table(found.draws(), Path(draws_out))
     return found
+
+
+def _predict(
+    run: Run, ahead: int, to_lag: int | None, future: Any, set: Mapping[str, Any] | None
+) -> Run:
+    fitted = run.fitted.under(set or {})
+    extended = None if future is None else fitted.table.extended(future)
+    record = {**run.record, "set": {**run.record.get("set", {}), **(set or {})}}
+    return predicted(fitted, record, ahead, to_lag, extended)

@@ -1,17 +1,36 @@
 """Writes a table for other programs to read."""
 
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Parquet if the name says so, else CSV."""
+def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
+    """Parquet if the name says so, else CSV. Parts with the same columns are written in turn."""
+    parts = iter([table] if isinstance(table, pd.DataFrame) else table)
+    first = next(parts, pd.DataFrame())
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix.lower() in (".parquet", ".pq"):
-        table.to_parquet(path, index=False)
-    else:
-        as_text(table).to_csv(path, index=False)
+        _write_parquet(chain([first], parts), path)
+        return
+    as_text(first).to_csv(path, index=False)
+    for part in parts:
+        as_text(part).to_csv(path, index=False, header=False, mode="a")
+
+
+def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:
+    from pyarrow import Table
+    from pyarrow.parquet import ParquetWriter
+
+    # Each part has categories of its own, and a file has one schema.
+    plain = (part.astype(dict.fromkeys(part.select_dtypes("category"), "str")) for part in parts)
+    tables = (Table.from_pandas(part, preserve_index=False) for part in plain)
+    first = next(tables)
+    with ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

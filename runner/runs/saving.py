@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from ...dsl.diagnostics import RunoffError
 from ...dsl.library import SHIPPED
@@ -19,6 +20,7 @@ from .run import Run
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+BOOK_MANIFEST = "book.json"
 _PACKAGES = ("runoff", "pymc", "pytensor", "nutpie", "numpy", "pandas", "scipy")
 
 
@@ -28,6 +30,11 @@ def require_free(folder: Path) -> None:
         raise RunoffError(
             f"error: {folder} holds {holds}, which would be lost\nhint: choose another `--out`, or remove it"
         )
+
+
+def require_format(manifest: dict[str, Any], folder: Path) -> None:
+    if manifest["format"] > FORMAT:
+        raise RunoffError(f"error: {folder} was saved by a newer runoff\nhint: upgrade runoff")
 
 
 @contextmanager
@@ -79,14 +86,18 @@ def load(run: str | Path | Run) -> Run:
     if isinstance(run, Run):
         return run
     folder = Path(run)
+    if (folder / BOOK_MANIFEST).is_file():
+        raise RunoffError(
+            f"error: {folder} holds a run for each of several segments"
+            f"\nhint: name one of the folders in {folder / 'segments'}"
+        )
     if not (folder / MANIFEST).is_file():
         raise RunoffError(
             f"error: {folder} is not a saved run\nhint: save one with `runoff fit --out`"
         )
     try:
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        if manifest["format"] > FORMAT:
-            raise RunoffError(f"error: {folder} was saved by a newer runoff\nhint: upgrade runoff")
+        require_format(manifest, folder)
         spec = folder / manifest["spec"] if manifest["spec"] else manifest["name"]
         predictor = load_predictor(
             spec, manifest["record"].get("set"), folder / "specs" / "library"

@@ -1,0 +1,1 @@
+"""Many segments of one file, each with a run of its own."""
