@@ -15,6 +15,8 @@ COMMANDS: list[str] = [
     "fit",
     "predict",
     "verify",
+    "simulate",
+    "priors",
     "read",
     "fmt",
     "lsp",

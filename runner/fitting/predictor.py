@@ -25,6 +25,7 @@ from ..interface import FitOptions, Fitted, Prediction, Predictor, Targets
 from ..predicting.forecast import Forecast
 from ..predicting.scenarios import require_same_fit
 from ..predicting.targets import lag_at_age
+from ..priors.lineage import unlearned_name
 from ..reading import Request, Table
 from . import trees
 from .attempts import Sampled, sample
@@ -80,13 +81,13 @@ class ModelPredictor(Predictor):
         return lag_at_age(table, float(layout.numbers(stated.value, scalar, scalar.all)[0]))
 
     def bind(self, table: Table, intending: Targets | None = None) -> Bound:
-        self._refuse_hindsight(table)
+        self.refuse_hindsight(table)
         bound = bind(self.model, table)
         if intending:
             Forecast(bound, intending).plan.refuse_faults()
         return bound
 
-    def _refuse_hindsight(self, table: Table) -> None:
+    def refuse_hindsight(self, table: Table) -> None:
         learned = self.model.learned
         if (
             learned is None
@@ -101,7 +102,8 @@ class ModelPredictor(Predictor):
             raise RunoffError(
                 f"error: the priors of `{self.name}` were learned from data valued at {learned}, "
                 f"later than these ({table.axis(clock).label(latest)})"
-                "\nhint: learn them again with `runoff priors --as-of`, or fit the spec that they extend"
+                "\nhint: learn them again with `runoff priors --as-of`, or fit "
+                f"{unlearned_name(self.model)}, which has no learned priors"
             )
 
     def fit(

@@ -33,14 +33,14 @@ class Starts(Evaluation):
                 drawn = draw_left(
                     draw, lambda expr: self.on(task, expr)[..., None], shape, self.rng
                 )
-                ranked = np.sort(_free(drawn, low, high), axis=-1)
+                ranked = np.sort(free(drawn, low, high), axis=-1)
                 lower, middle, upper = (
                     ranked[..., [shape[-1] * sixths // 6]] for sixths in (1, 3, 5)
                 )
                 centre = np.where(np.isfinite(middle), middle, 0)
                 spread = np.where(upper > lower, np.minimum((upper - lower) / 2, 1), 1)
             jitter = self.rng.uniform(-1, 1, centre.shape) * np.reshape(self._reach, (-1, 1))
-            return _bounded((centre + jitter * spread), low, high)[..., 0]
+            return bounded((centre + jitter * spread), low, high)[..., 0]
 
     def unknowns(self) -> dict[str, np.ndarray]:
         """By their names in the code, shaped (chain, cell)."""
@@ -51,7 +51,7 @@ class Starts(Evaluation):
             # A scalar that no cell needs is in the code all the same.
             low, high = (limit[:, None] for limit in self._arrays.limits(step.variable, cells))
             found[step.name] = np.where(
-                np.isnan(values), _bounded(np.zeros(1), low, high), values
+                np.isnan(values), bounded(np.zeros(1), low, high), values
             ).T
         return found
 
@@ -86,13 +86,13 @@ def possible_starts(arrays: Arrays, count: int, rng: np.random.Generator) -> dic
     return {name: values[chosen] for name, values in starts.unknowns().items()}
 
 
-def _free(x: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+def free(x: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     above = np.where(np.isfinite(low), np.log(x - low), 0)
     below = np.where(np.isfinite(high), np.log(high - x), 0)
     return np.where(np.isfinite(low) | np.isfinite(high), above - below, x)
 
 
-def _bounded(u: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+def bounded(u: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     has_low, has_high = np.isfinite(low), np.isfinite(high)
     with np.errstate(all="ignore"):
         between = low + (high - low) / (1 + np.exp(-u.clip(-25, 25)))

@@ -1,0 +1,30 @@
+"""Learns the priors of `standard` and `standard_paid` again, and writes them to specs/.
+
+Usage: python benchmarks/learn_priors.py DATA_FOLDER [MODEL...]
+"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from schedule_p import VALUATION, going_concerns, read_squares
+
+import runoff
+
+SPECS = Path(__file__).parent.parent / "specs"
+
+
+def main(folder: str, *models: str) -> None:
+    with TemporaryDirectory() as scratch:
+        book = Path(scratch, "schedule_p_going_concerns.csv")
+        going_concerns(read_squares(Path(folder))).to_csv(book, index=False)
+        for model in models or ("standard", "standard_paid"):
+            out = SPECS / f"{model}_{VALUATION}.spec"
+            learned = runoff.priors(
+                f"{model}_wide", book, over="company", by="line", as_of=VALUATION, out=out, jobs=1
+            )
+            print(f"Wrote {out}; left out: {list(learned.last.failures) or 'none'}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,87 @@
+"""`runoff priors`."""
+
+from typing import Any
+
+import click
+
+from ..backends import BACKENDS
+from .options import NOT_CONVERGED, json_option, seed_option
+from .output import emit_json, show_table
+from .reading_options import reading_options
+
+_MOST_FAILURES = 10
+
+
+@click.command("priors")
+@click.argument("spec")
+@click.argument("data")
+@click.option("--over", required=True, metavar="A,B", help="The columns that name a company.")
+@click.option("--by", default="", metavar="A,B", help="Learn priors for each group, such as line.")
+@click.option("--out", required=True, metavar="FILE", help="The spec to write.")
+@click.option(
+    "--rounds",
+    type=click.IntRange(1, 50),
+    default=3,
+    show_default=True,
+    help="Fits of each company.",
+)
+@click.option(
+    "--backend", type=click.Choice(BACKENDS), default="pymc", show_default=True, help="The sampler."
+)
+@seed_option
+@click.option(
+    "--chains",
+    type=click.IntRange(1, 64),
+    default=1,
+    show_default=True,
+    help="Markov chains a fit.",
+)
+@click.option(
+    "--draws",
+    type=click.IntRange(100, 1_000_000),
+    default=400,
+    show_default=True,
+    help="Draws a chain.",
+)
+@click.option("--jobs", type=click.IntRange(1), help="Cores to use, in all.  [default: all]")
+@click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
+@json_option
+@reading_options
+def command(spec: str, data: str, as_json: bool, **flags: Any) -> None:
+    """Learn priors across companies, and write a spec that extends SPEC with them."""
+    from ..runner.commands.priors import priors
+
+    document = priors(spec, data, **flags).to_json()
+    if as_json:
+        emit_json(document)
+    else:
+        _show(document)
+    if document["failures"]:
+        raise SystemExit(NOT_CONVERGED)
+
+
+def _show(document: dict[str, Any]) -> None:
+    from ..runner.reading.wording import printable
+
+    by = list(document["groups"][0]["group"])
+    show_table(
+        ["parameter", *by, "5%", "50%", "95%"],
+        [
+            [
+                each["parameter"] + (f"[{each['lag']}]" if each["lag"] else ""),
+                *each["group"].values(),
+                *(each[level] for level in ("p5", "p50", "p95")),
+            ]
+            for each in document["priors"]
+        ],
+        title="learned priors",
+        labels=1 + len(by),
+    )
+    failures = document["failures"]
+    for failure in failures[:_MOST_FAILURES]:
+        segment = ", ".join(f"{name} {label}" for name, label in failure["segment"].items())
+        click.echo(printable(f"left out {segment}: {failure['error'].splitlines()[0]}"), err=True)
+    if len(failures) > _MOST_FAILURES:
+        click.echo(f"`--json` lists all {len(failures):,} that were left out.", err=True)
+    used = sum(group["companies"] for group in document["groups"])
+    click.echo(f"\nWrote {document['out']}, from {used:,} of {used + len(failures):,} companies.")

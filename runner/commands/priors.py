@@ -1,0 +1,173 @@
+"""`runoff.priors`."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...backends.problem import Progress
+from ...dsl.compiler import load_model
+from ...dsl.diagnostics import RunoffError
+from ...dsl.ir import Model
+from ...dsl.scanner import RESERVED
+from ..binding.bound import request_of
+from ..fitting.predictor import ModelPredictor
+from ..interface import FitOptions, to_stderr
+from ..priors.learning import MIN_COMPANIES, Learner, Round, starting_priors
+from ..priors.lineage import before_learning, missing_beside
+from ..priors.writing import Writer
+from ..reading import ReadOptions, Table, read_table
+from ..reading.axes import Lags, Periods
+from ..reading.wording import counted, listed, quoted
+
+
+@dataclass(frozen=True)
+class Learned:
+    path: Path
+    model: str
+    extends: str
+    valuation: str | None
+    by: Sequence[str]
+    over: Sequence[str]
+    last: Round
+
+    def to_json(self) -> dict[str, Any]:
+        def named(labels: Sequence[str]) -> dict[str, str]:
+            return dict(zip([*self.by, *self.over], labels, strict=False))
+
+        return {
+            "out": str(self.path),
+            "model": self.model,
+            "extends": self.extends,
+            "learned": self.valuation,
+            "groups": [
+                {"group": named(group), "companies": count}
+                for group, count in self.last.counts.items()
+            ],
+            "priors": [
+                {"parameter": prior.name, "group": named(group), "lag": lag or None}
+                | prior.percentiles(normal)
+                for prior, values in self.last.priors.items()
+                for (group, lag), normal in values.items()
+                if group is not None
+            ],
+            "failures": [
+                {"segment": named((*group, *company)), "error": message}
+                for (group, company), message in self.last.failures.items()
+            ],
+        }
+
+
+def priors(
+    spec: str | Path,
+    data: Any,
+    *,
+    over: str | Sequence[str],
+    out: str | Path,
+    by: str | Sequence[str] = (),
+    rounds: int = 3,
+    backend: str = "pymc",
+    seed: int = 1,
+    chains: int = 1,
+    draws: int = 400,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = to_stderr,
+    **reading: Any,
+) -> Learned:
+    """Learn priors across the segments of `over`, for each group of `by`, and write them to `out`.
+
+    The other keywords are the reading flags, such as `col`, `where` and `as_of`.
+    """
+    model, out, options = load_model(spec), Path(out), FitOptions(backend, seed, chains, draws)
+    by, over = ReadOptions(by=by).by, ReadOptions(by=over).by
+    _check_call(by, over, rounds, out)
+    table = read_table(data, request_of(model), ReadOptions(by=(*by, *over), **reading))
+    progress(table.summary())
+    by, over = [table.name(name) for name in by], [table.name(name) for name in over]
+    model = _without_hindsight(model, table, progress)
+    copies = missing_beside(model, out)
+    companies = {
+        (tuple(labels[name] for name in by), tuple(labels[name] for name in over)): own
+        for labels, own in table.split([*by, *over])
+    }
+    sizes = Counter(group for group, _ in companies)
+    if max(sizes.values()) < MIN_COMPANIES:
+        problem = f"priors need {MIN_COMPANIES} or more values of {listed(map(quoted, over))}"
+        raise table.error(f"{problem} in a group, and the most is {max(sizes.values())}")
+
+    lags = table.axes.get("lag")
+    parent = Path(model.sources[0].path).stem
+    writer = Writer(_model_name(out), parent, model, by, lags if isinstance(lags, Lags) else None)
+    start = starting_priors(model, table, by, list(sizes))
+    learner = Learner(writer, companies, start, options, jobs or os.cpu_count() or 1, scheduler)
+    last = learner.learn(rounds, progress)
+
+    learned = Learned(out, writer.name, parent, _valuation(model, table), by, over, last)
+    for path, text in copies.items():
+        path.write_text(text, encoding="utf-8", newline="")
+        progress(f"Copied {path.name} beside {out}, which needs it.")
+    text = writer.text(last.priors, _comments(learned, table), learned.valuation)
+    out.write_text(text, encoding="utf-8")
+    return learned
+
+
+def _check_call(by: Sequence[str], over: Sequence[str], rounds: int, out: Path) -> None:
+    if not over or set(by) & set(over):
+        raise RunoffError("error: `--over` needs a column, such as `company`, that `--by` lacks")
+    if rounds < 1:
+        raise RunoffError("error: `rounds` must be at least 1")
+    if out.is_dir() or not out.parent.is_dir():
+        raise RunoffError(f"error: `--out` must name a file in a folder that exists, not {out}")
+    for name in by:
+        if not name.isidentifier():
+            raise RunoffError(
+                f"error: a spec cannot key its constants by {quoted(name)}\n"
+                "hint: give the column a one-word name with `--col`, and use that in `--by`"
+            )
+
+
+def _without_hindsight(model: Model, table: Table, progress: Progress) -> Model:
+    """The model, less any learned priors that saw later data than these."""
+    usable = model
+    while True:
+        try:
+            ModelPredictor(usable).refuse_hindsight(table)
+            break
+        except RunoffError:
+            if (parent := before_learning(usable)) is None:
+                raise
+            usable = parent
+    if usable is not model:
+        progress(f"`{model.name}` has seen later data, so the priors extend `{usable.name}`.")
+    return usable
+
+
+def _valuation(model: Model, table: Table) -> str | None:
+    """The date of the latest outcome, if the file has dates."""
+    clock = "calendar" if table.is_triangle else "origin"
+    if "origin" not in table.axes or not isinstance(axis := table.axis(clock), Periods):
+        return None
+    observed = table.frame[[each.name for each in model.outcomes]].notna().to_numpy().any(axis=1)
+    return axis.valued(int(table.positions(clock)[observed].max())) if axis.dated else None
+
+
+def _model_name(out: Path) -> str:
+    name = re.sub(r"\W", "_", out.stem, flags=re.ASCII)
+    return name if name[:1].isalpha() and name not in RESERVED else f"priors_{name}"
+
+
+def _comments(learned: Learned, table: Table) -> list[str]:
+    counts: Mapping[Any, int] = learned.last.counts
+    over, by = ",".join(learned.over), ",".join(learned.by)
+    lines = [
+        f"Priors for `{learned.extends}`, learned from {Path(table.source).name}.",
+        f"Written by `runoff priors --over {over}{f' --by {by}' if by else ''}`.",
+        *(f"  {' '.join(group) or 'all'}: {counted(n, 'fit')}" for group, n in counts.items()),
+    ]
+    if learned.last.failures:
+        lines.append(f"  left out: {counted(len(learned.last.failures), 'failed fit')}")
+    return lines + ["`else` holds the priors from before this learning."] * bool(by)

@@ -1,0 +1,1 @@
+"""Learns priors across companies, and writes them as a spec."""

@@ -1,0 +1,144 @@
+"""Learns priors in rounds: fit every company under the current ones, then pool the fits."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...backends.problem import Progress
+from ...dsl.compiler import compile_source
+from ...dsl.diagnostics import RunoffError, Source
+from ...dsl.ir import Model
+from ..binding.bound import request_of
+from ..binding.grid import Grid
+from ..binding.layout import Layout
+from ..fitting.predictor import ModelPredictor
+from ..interface import FitOptions, quietly
+from ..parallel.tasks import Failure, run_all
+from ..reading import Table
+from .learnable import Learnable, learnable
+from .pooling import Normal, pool
+from .writing import Group, Priors, Writer
+
+MIN_COMPANIES = 3
+# Only means and variances are needed, so a fit may be rougher than one that predicts.
+_MAX_R_HAT = 1.2
+_MAX_DIVERGENT_SHARE = 0.1
+
+type Company = tuple[Group, Group]
+"""Its labels in the columns of `--by`, and of `--over`."""
+
+type Moments = dict[tuple[Learnable, int], np.ndarray]
+"""For each prior and lag, a row for each cell: its posterior mean and variance."""
+
+
+@dataclass(frozen=True)
+class Round:
+    priors: Priors
+    counts: Mapping[Group, int]
+    """The companies that were pooled."""
+    failures: Mapping[Company, str]
+
+
+def starting_priors(
+    model: Model, table: Table, by: Sequence[str], groups: Sequence[Group]
+) -> Priors:
+    """The model's own, for each group and for any other."""
+    priors: dict[Learnable, dict[tuple[Group | None, int], Normal]] = defaultdict(dict)
+    for group in (*groups, None) if by else groups:
+        labels = dict(zip(by, group or [""] * len(by), strict=True))
+        layout = Layout(model, Grid(model, replace(table, frame=table.frame.assign(**labels))))
+        for prior in learnable(model):
+            for lag, cells in prior.cells_by_lag(layout).items():
+                if written := prior.as_written(layout, cells):
+                    priors[prior][group, lag] = written
+    if not priors:
+        raise RunoffError(
+            f"error: `{model.name}` has no prior to learn\nhint: a prior is learned if it is not "
+            "`flat()` or `assumed`, and reads only numbers and constants"
+        )
+    return dict(priors)
+
+
+@dataclass(frozen=True)
+class Learner:
+    writer: Writer
+    companies: Mapping[Company, Table]
+    start: Priors
+    options: FitOptions
+    jobs: int
+    scheduler: str | None
+
+    def learn(self, rounds: int, progress: Progress) -> Round:
+        done = Round(self.start, {}, {})
+        for number in range(1, rounds + 1):
+            progress(f"Round {number} of {rounds}: fitting {len(self.companies):,} companies")
+            done = self._improve(done.priors, number)
+        return done
+
+    def _improve(self, used: Priors, number: int) -> Round:
+        parent = self.writer.parent
+        predictor = ModelPredictor(self._model_with(used))
+        seeds = self.options.rng(f"round {number}").integers(2**31 - 1, size=len(self.companies))
+        tasks = {
+            company: (predictor, parent, list(used), table, replace(self.options, seed=int(seed)))
+            for (company, table), seed in zip(self.companies.items(), seeds, strict=True)
+        }
+        label = f"round {number}"
+        ended = dict(
+            run_all(_moments, tasks, jobs=self.jobs, scheduler=self.scheduler, progress=label)
+        )
+        fits: dict[Group, list[Moments]] = {group: [] for group, _ in tasks}
+        failures = {}
+        for company in tasks:
+            if isinstance(result := ended[company], Failure):
+                failures[company] = result.message
+            else:
+                fits[company[0]].append(result)
+        counts = {group: len(own) for group, own in fits.items()}
+        if max(counts.values()) < MIN_COMPANIES:
+            raise RunoffError(
+                f"error: fewer than {MIN_COMPANIES} companies could be fitted. The first fault:\n"
+                f"{next(iter(failures.values()))}"
+            )
+        return Round(self._pooled(fits, used), counts, failures)
+
+    def _pooled(self, fits: Mapping[Group, list[Moments]], used: Priors) -> Priors:
+        pooled = {prior: dict(values) for prior, values in self.start.items()}
+        for prior, values in pooled.items():
+            for (group, lag), start in values.items():
+                own = [] if group is None else fits[group]
+                rows = [each[prior, lag] for each in own if (prior, lag) in each]
+                if len(rows) >= MIN_COMPANIES:
+                    means, variances = np.concatenate(rows).T
+                    values[group, lag] = pool(means, variances, used[prior][group, lag], start)
+        return pooled
+
+    def _model_with(self, priors: Priors) -> Model:
+        # Beside its parent, and under a name that no file has, so that `extends` finds it.
+        path = f"{self.writer.parent.sources[0].path}.learning"
+        return compile_source(Source(path, self.writer.text(priors)))
+
+
+def _moments(
+    predictor: ModelPredictor,
+    parent: Model,
+    priors: Sequence[Learnable],
+    table: Table,
+    options: FitOptions,
+) -> Moments:
+    table = table.checked(request_of(predictor.model))
+    fitted = predictor.fit(table, options, quietly)
+    posterior, rough = fitted.posterior, fitted.posterior.diagnostics()
+    if not rough.max_r_hat <= _MAX_R_HAT or rough.divergences > _MAX_DIVERGENT_SHARE * rough.draws:
+        raise RunoffError(f"its fit did not converge: {'; '.join(rough.troubles)}")
+    evaluation, layout = posterior.evaluation("priors"), Layout(parent, fitted.bound.layout.grid)
+    found = {}
+    for prior in priors:
+        informed = fitted.bound.plan.needed(prior.name)
+        for lag, cells in prior.cells_by_lag(layout).items():
+            if len(cells := np.intersect1d(cells, informed)):
+                draws = prior.unbounded(evaluation.all_draws(prior.name, cells))
+                found[prior, lag] = np.column_stack([draws.mean(1), draws.var(1, ddof=1)])
+    return found
