@@ -50,9 +50,15 @@ class Bound:
 
 
 def bind(model: Model, table: Table) -> Bound:
+    bound = bind_shape(model, table)
+    check_data(bound.plan)
+    return bound
+
+
+def bind_shape(model: Model, table: Table) -> Bound:
+    """Without asking whether the model could have produced the table's values."""
     layout = Layout(model, Grid(model, table))
     status = Status(layout)
     likelihood = choose(layout, status)
     plan = Plan(layout, scored=likelihood.cells).refuse_faults()
-    check_data(plan)
     return Bound(layout, status, likelihood, plan)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...dsl.ir import Variable
 from ..binding.bound import Bound
+from ..binding.layout import Layout
 from ..binding.plan import Cells, Plan
 from ..evaluating.evaluation import Evaluation, Values, evaluate
 from ..interface import FitOptions
@@ -35,6 +36,17 @@ def reported_cells(bound: Bound) -> dict[str, np.ndarray]:
     return found
 
 
+def cell_labels(layout: Layout, name: str, cells: np.ndarray) -> list[str]:
+    """`level[1989]`, for each cell."""
+    space, dims = layout.space(name), layout.model[name].dims
+    written = layout.model[name].brackets
+    order = written if set(written) == set(dims) else dims
+    keys = [[layout.grid.label(dim, int(at)) for at in space.at[dim][cells]] for dim in order]
+    if not dims:
+        return [name] * len(cells)
+    return [f"{name}[{','.join(key)}]" for key in zip(*keys, strict=True)]
+
+
 @dataclass(frozen=True)
 class Posterior:
     bound: Bound
@@ -59,19 +71,7 @@ class Posterior:
         return Evaluation(plan, self.sampled, self.options.total_draws, self.options.rng(purpose))
 
     def labels(self, name: str) -> list[str]:
-        """`level[1989]`, for each reported cell."""
-        layout = self.bound.layout
-        space, dims = layout.space(name), layout.model[name].dims
-        written = layout.model[name].brackets
-        order = written if set(written) == set(dims) else dims
-        keys = [
-            [layout.grid.label(d, int(at)) for at in space.at[d][self.cells[name]]] for d in order
-        ]
-        return (
-            [f"{name}[{','.join(key)}]" for key in zip(*keys, strict=True)]
-            if dims
-            else [name] * len(self.cells[name])
-        )
+        return cell_labels(self.bound.layout, name, self.cells[name])
 
     @cached_property
     def summary(self) -> pd.DataFrame:

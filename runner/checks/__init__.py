@@ -1,0 +1,1 @@
+"""The checks of the Bayesian workflow, each ending in a verdict."""
