@@ -8,14 +8,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
+from ..dsl.cache_folder import cache_folder
 from ..dsl.diagnostics import RunoffError
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("RUNOFF_CACHE")
-    return Path(chosen).expanduser().absolute() if chosen else user_cache_path("runoff", False)
 
 
 def cached_build(kind: str, key_parts: Iterable[str], build: Callable[[Path], None]) -> Path:

@@ -46,8 +46,10 @@ def helpers(folder: str, code: str, speller: Speller) -> list[str]:
         for name, kernel in KERNELS.items()
         if f"gp_{name}" in called
     ]
-    files = sorted((TEMPLATES / folder / "helpers").glob("*.j2"))
-    return kernels + [render(f"{folder}/helpers/{f.name}") for f in files if f.stem in called]
+    files = sorted((TEMPLATES / folder / "helpers").glob("*.j2"), reverse=True)
+    texts = {file.stem: file.read_text(encoding="utf-8") for file in files}
+    called |= {name for own in called & texts.keys() for name in re.findall(r"(\w+)\(", texts[own])}
+    return [text for name, text in texts.items() if name in called] + kernels
 
 
 def commented(comments: Iterable[str], marker: str, indent: int) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ruff import find_ruff_bin
 
-from ...dsl.expressions import ZERO, Expr, Number
+from ...dsl.expressions import ZERO, Expr, Number, rewrite
 from ...dsl.lowering.program import (
     Assign,
     Input,
@@ -16,6 +16,7 @@ from ...dsl.lowering.program import (
     Recurrence,
     Scatter,
     Step,
+    Symbol,
     Term,
 )
 from ..printing import commented, helpers, is_vector, render, words
@@ -34,7 +35,7 @@ _IMPORTS = {
 def code(program: Program, outputs: bool = True) -> str:
     """Without `outputs` there is only what sampling needs, and it is not laid out for reading."""
     observations = [step for step in program.steps if isinstance(step, Observation)]
-    pointwise = ", ".join(spell(step.log_lik) for step in observations)
+    pointwise = ", ".join(map(_pointwise, observations))
     log_lik = f"pt.concatenate([{pointwise}])" if len(observations) > 1 else pointwise
     dims = _dims(observations[0].size) if len(observations) == 1 else ""
     outputs_section = [*_lines(program.reports), f'pm.Deterministic("log_lik", {log_lik}{dims})']
@@ -42,7 +43,7 @@ def code(program: Program, outputs: bool = True) -> str:
     uses = Counter(words([line for section in sections for line in section], "#"))
     sections = [[_without_idle_name(line, uses) for line in section] for section in sections]
     sizes = [each for each in program.inputs if each.recipe.kind == "size"]
-    inputs = [line for each in program.inputs for line in _input(each, uses[each.name] > 0)]
+    inputs = [line for each in program.inputs if uses[each.name] for line in _input(each)]
     sections.insert(0, _comments(program.definitions) + inputs)
     body = [line.partition("#")[0] for section in sections for line in section]
     defined = helpers("pymc", "\n".join(body), spell)
@@ -53,10 +54,17 @@ def code(program: Program, outputs: bool = True) -> str:
         comments=commented(program.comments, "#", 0),
         imports=[line for alias, line in _IMPORTS.items() if alias in named],
         helpers=defined,
-        coords={_dim(each.name): each.name for each in sizes},
+        coords=[(_dim(each.name), each.name, _comments(each.comments)) for each in sizes],
         sections=sections,
     )
     return _formatted(text) if outputs else text
+
+
+def _pointwise(step: Observation) -> str:
+    density = Symbol(f"pm.logp({step.name}, {spell(step.left)})", vector=True)
+    return spell(
+        rewrite(step.log_lik, lambda node: density if step.law and node == step.value else None)
+    )
 
 
 def _formatted(text: str) -> str:
@@ -90,18 +98,16 @@ def _without_idle_name(line: str, uses: Counter[str]) -> str:
     return value if f'("{name}"' in value else f'pm.Deterministic("{name}", pt.as_tensor({value}))'
 
 
-def _input(given: Input, used: bool) -> list[str]:
+def _input(given: Input) -> list[str]:
     name, kind = given.name, given.recipe.kind
     if kind == "size":
-        *above, last = given.comments
-        length = [f'{name} = model.dim_lengths["{_dim(name)}"]'] * used
-        return _comments([*above, f"{_dim(name)}: {last}"]) + length
-    array = f'np.asarray(data["{name}"], {"float" if kind == "values" else "int"})'
-    array += " - 1" * given.recipe.counts_from_one
-    comments = [
-        line for line in given.comments if line != name and not given.recipe.counts_from_one
-    ]
-    return [*_comments(comments), f'{name} = pm.Data("{name}", {array}{_dims(given.size)})'] * used
+        return [f'{name} = model.dim_lengths["{_dim(name)}"]']
+    dims = f', "{_dim(given.size)}"' if given.size else ""
+    if given.recipe.counts_from_one:
+        return [f'{name} = indexes(data, "{name}"{dims})']
+    whole = ", dtype=int" * (kind != "values")
+    comments = _comments(line for line in given.comments if line != name)
+    return [*comments, f'{name} = numbers(data, "{name}"{dims}{whole})']
 
 
 def _step(step: Step) -> Iterator[str]:
@@ -122,7 +128,7 @@ def _step(step: Step) -> Iterator[str]:
             yield from scan(step)
         case Observation(name, size, left, law, value) if law:
             kind, arguments = spell.law(law)
-            yield f'{kind}("{name}", {arguments}, observed={spell(left)}{_dims(size)})'
+            yield f'{name} = {kind}("{name}", {arguments}, observed={spell(left)}{_dims(size)})'
         case Term(name, size, value) | Observation(name, size, value=value):
             yield _potential(name, value, size)
 

@@ -16,7 +16,7 @@ _HELPERS = {
     "zeros": "pt.zeros({0})",
     "sum": "pt.sum({0})",
     "sum_to": "pt.cumsum({0})",
-    "sum_from": "pt.cumsum(({0})[::-1])[::-1]",
+    "sum_from": "pt.flip(pt.cumsum(pt.flip({0})))",
 }
 _SPECIAL_NUMBERS = {math.pi: "np.pi", math.inf: "np.inf", -math.inf: "-np.inf"}
 
@@ -39,8 +39,6 @@ class PymcSpeller(Speller):
                 return f"{self(source)}[{index}]"
             case Helper("fill", (value, size)):
                 return self.filled(value, self(size))
-            case Helper("sum_from", (Helper("fill", (Symbol(name, True), _)),)):
-                return f"pt.cumsum({name}[::-1])[::-1]"
             case Helper(name, args) if name in _HELPERS:
                 return _HELPERS[name].format(*map(self, args))
             case Helper(name, args):

@@ -1,29 +1,124 @@
-"""Recognises the recurrences that need no loop."""
+"""Recognises the recurrences that need no loop: `x = carry * prev(x, first = start) + ...`."""
 
-from ..expressions import Call, Expr, Prev, add, reads, walk
+from dataclasses import dataclass, replace
+
+from ..expressions import (
+    ONE,
+    ZERO,
+    Call,
+    Count,
+    Expr,
+    Last,
+    OfDimension,
+    Prev,
+    Read,
+    Ref,
+    add,
+    call,
+    reads,
+    rewrite,
+    walk,
+)
 from ..functions import FUNCTIONS
-from ..ir import Case, Model
+from ..ir import Model
+from ..schedule import Loop, schedule
+from .program import shifts
 
 
-def running_sum(model: Model, members: tuple[str, ...]) -> tuple[Case, Prev, Expr] | None:
-    """For `x = prev(x, first = start) + term`: its case, the `prev` and the term."""
-    variable = model[members[0]]
-    cases = variable.cases
+@dataclass(frozen=True)
+class Linear:
+    """The variable is `start` plus the sum of its terms, each worn down by `carry` a step."""
+
+    previous: Prev
+    start: Expr
+    carry: Expr
+    term: Expr
+
+
+def linear(model: Model, members: tuple[str, ...]) -> Linear | None:
+    cases = model[members[0]].cases
     if len(members) > 1 or len(cases) > 1 or not isinstance(formula := cases[0].value, Expr):
         return None
-    terms = _terms(formula)
-    own = [term for term in terms if any(read.name == variable.name for read in reads(term))]
-    previous = own[0]
-    if len(own) > 1 or not isinstance(previous, Prev) or previous.name != variable.name:
+    previous, *others = shifts(model, members)
+    if others or not isinstance(previous, Prev) or previous.first is None:
         return None
-    if previous.first is None or abs(previous.steps) > 1:
+    carry, start = _slope(formula, previous), previous.first
+    if carry is None or abs(previous.steps) > 1 or (previous.steps < 0 and carry != ONE):
         return None
-    if any(previous.dim in model[read.name].dims for read in reads(previous.first)):
+    if _varies(model, carry, previous.dim) or _varies(model, start, previous.dim):
         return None
     functions = [FUNCTIONS.get(node.function) for node in walk(formula) if isinstance(node, Call)]
     if not all(function and function.vectorised for function in functions):
         return None
-    return cases[0], previous, add(*(term for term in terms if term is not previous))
+    terms = _terms(_cancelled(rewrite(formula, lambda node: start if node == previous else None)))
+    if start in terms:
+        terms.remove(start)
+    else:
+        terms.append(-start)
+    return Linear(previous, start, carry, add(*terms))
+
+
+def with_single_recurrences(model: Model) -> Model:
+    """Where a cycle of several names is linear in one of them, write the others into that one."""
+    derived = [name for name in model.variables if name in model.uncertain]
+    for loop in schedule(model.variables, [name for name in derived if not model[name].is_random]):
+        members = tuple(loop.members) if isinstance(loop, Loop) else ()
+        states = {read.name for read in shifts(model, members) if type(read) is not Ref}
+        if len(members) > 1 and len(states) == 1 and (joined := _joined(model, members, *states)):
+            model = joined
+    return model
+
+
+def _joined(model: Model, members: tuple[str, ...], state: str) -> Model | None:
+    formulas: dict[Expr, Expr] = {}
+    for name in members:
+        case, *more = model[name].cases
+        if more or case.guard or not isinstance(case.value, Expr):
+            return None
+        # Members come in order, so those that this one reads in its own cell are done.
+        formula = rewrite(case.value, formulas.get)
+        if name == state:
+            single = replace(model[name], cases=(replace(case, value=formula),))
+            joined = replace(model, variables={**model.variables, name: single})
+            return joined if linear(joined, (name,)) else None
+        formulas[Ref(name)] = formula
+    return None
+
+
+def _slope(expr: Expr, x: Prev) -> Expr | None:
+    """The coefficient of `x`, if `expr` is linear in it."""
+    if expr == x:
+        return ONE
+    if x not in reads(expr):
+        return ZERO
+    if not isinstance(expr, Call) or None in (found := [_slope(arg, x) for arg in expr.args]):
+        return None
+    slopes = [slope for slope in found if slope is not None]
+    if expr.function in ("+", "-", "negate"):
+        return call(expr.function, *slopes)
+    if expr.function in ("*", "/") and x not in reads(expr.args[1]):
+        return call(expr.function, slopes[0], expr.args[1])
+    if expr.function == "*" and x not in reads(expr.args[0]):
+        return expr.args[0] * slopes[1]
+    return None
+
+
+def _varies(model: Model, expr: Expr, dim: str) -> bool:
+    moving = {dim, "row", *["calendar"] * (dim in ("origin", "lag"))}
+    for node in walk(expr):
+        dims = model[node.name].dims if isinstance(node, Read) else ()
+        dims = (node.dim,) if isinstance(node, OfDimension) and type(node) is not Last else dims
+        if isinstance(node, Count) or moving & set(dims) or (dim == "row" and dims):
+            return True
+    return False
+
+
+def _cancelled(expr: Expr) -> Expr:
+    if not isinstance(expr, Call):
+        return expr
+    args = [_cancelled(arg) for arg in expr.args]
+    vanishes = {"-": args[0] == args[-1], "*": ZERO in args, "/": args[0] == ZERO}
+    return ZERO if vanishes.get(expr.function) else call(expr.function, *args)
 
 
 def _terms(expr: Expr) -> list[Expr]:

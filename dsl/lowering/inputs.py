@@ -229,7 +229,8 @@ class Inputs:
         if type(expr) is Ref:
             own = expr.name if observed else ""
             if expr.name not in self.shown:
-                comments = statements(self.model, expr.name) or comments
+                lines = statements(self.model, expr.name)
+                comments = [line.removeprefix(f"{name}: ") for line in lines] or comments
             self.shown.add(expr.name)
         recipe = Recipe("counts" if kind == "counts" else "values", frame, expr)
         name = self.ask(recipe, name, *comments, own=own)

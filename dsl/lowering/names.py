@@ -15,7 +15,8 @@ _STAN = """
 """
 _OURS = """
     build_model coords correlate i log_lik np pm pt pytensor running_sum sum_by padded
-    by_step gp_matern12 gp_matern32 gp_matern52 gp_squared_exponential
+    numbers indexes carry_forward carry_each_forward
+    gp_matern12 gp_matern32 gp_matern52 gp_squared_exponential
    inverse_gaussian_lpdf chain draw l I O
 """
 _PYTHON = "abs all any bool dict filter float id input len list map max min next range round set"

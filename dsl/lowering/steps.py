@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ..densities import is_discrete, log_density, log_mass
 from ..diagnostics import mistake
-from ..expressions import ZERO, Correlation, Expr, Mix, Prev, Read, Ref, Total, call
+from ..expressions import ONE, ZERO, Correlation, Expr, Mix, Prev, Read, Ref, Total, call
 from ..ir import Case, Distribution, Draw, Model, Variable, ancestors
 from ..schedule import Loop, schedule
-from .closed_forms import running_sum
+from .closed_forms import linear, with_single_recurrences
 from .inputs import Inputs, statements
 from .program import (
     Assign,
@@ -33,7 +33,7 @@ type Group = str | tuple[str, ...]
 
 
 def lower(model: Model, tuned: bool = False) -> Program:
-    model = for_sampling(model, tuned)
+    model = with_single_recurrences(for_sampling(model, tuned))
     computed = [
         name
         for name, variable in model.variables.items()
@@ -42,7 +42,7 @@ def lower(model: Model, tuned: bool = False) -> Program:
     densities = [v.name for v in model.variables.values() if v.is_random or v.role == "outcome"]
     needed = ancestors(model.variables, densities)
     order, deferred = _order(model, computed)
-    loops = tuple(g for g in order if isinstance(g, tuple) and not running_sum(model, g))
+    loops = tuple(g for g in order if isinstance(g, tuple) and not linear(model, g))
     inputs = Inputs(model, loops)
     reports = [group for group in order if _members(group)[0] not in needed]
     for group in order:
@@ -56,7 +56,13 @@ def lower(model: Model, tuned: bool = False) -> Program:
     for group in reports:
         _define(inputs, group, deferred)
     unshown = [name for name in model.variables if name not in {*model.uncertain, *inputs.shown}]
-    definitions = [line for name in unshown for line in statements(model, name)]
+    said = "\n".join(line for each in inputs.found.values() for line in each.comments)
+    definitions = [
+        line
+        for name in unshown
+        if not (model[name].hidden and model[name].note.text in said)
+        for line in statements(model, name)
+    ]
     definitions += [*model.horizon.note.comments, model.horizon.note.text] if model.horizon else []
     definitions += [f"learned {model.learned}"] if model.learned else []
     return Program(
@@ -239,23 +245,27 @@ def _mix(inputs: Inputs, variable: Variable, mix: Mix) -> Expr:
 
 
 def _closed_form(inputs: Inputs, members: tuple[str, ...]) -> Step | None:
-    if (found := running_sum(inputs.model, members)) is None:
+    if (found := linear(inputs.model, members)) is None:
         return None
-    case, previous, term = found
     variable = inputs.model[members[0]]
     name, frame, size = _place(inputs, variable)
-    terms = Helper("fill", (inputs.lower(term, frame), whole(size)))
-    if variable.dims == (previous.dim,):
-        summed = Helper("sum_to" if previous.steps > 0 else "sum_from", (terms,))
-    else:
+    terms = Helper("fill", (inputs.lower(found.term, frame), whole(size)))
+    carry = inputs.lower(found.carry, frame)
+    if variable.dims != (found.previous.dim,):
         steps = Frame("steps", variable.name)
         slot = inputs.ask(Recipe("slots", frame), f"{name}_slot", "the place of each in its steps")
         width = inputs.ask(Recipe("width", steps), f"{name}_width", "cells in one step")
-        summed = Helper(
-            "running_sum", (terms, whole(slot), whole(width), whole(inputs.size(steps)))
+        layout = whole(slot), whole(width), whole(inputs.size(steps))
+        carried = Helper(
+            "carry_each_forward", (terms, Helper("fill", (carry, whole(size))), *layout)
         )
-    value = inputs.lower(previous.first or ZERO, frame) + summed
-    return Assign(name, size, value, comments=_comments(variable, case))
+        summed = Helper("running_sum", (terms, *layout)) if carry == ONE else carried
+    elif carry == ONE:
+        summed = Helper("sum_to" if found.previous.steps > 0 else "sum_from", (terms,))
+    else:
+        summed = Helper("carry_forward", (terms, carry))
+    value = inputs.lower(found.start, frame) + summed
+    return Assign(name, size, value, comments=_comments(variable, variable.cases[0]))
 
 
 def _recurrence(inputs: Inputs, members: tuple[str, ...]) -> Step:
