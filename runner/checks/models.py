@@ -37,3 +37,8 @@ def with_draws(model: Model, change: Callable[[Draw], Draw]) -> Model:
 
 def unweighted(model: Model) -> Model:
     return with_draws(model, lambda draw: replace(draw, weight=None))
+
+
+def with_tuples_apart(model: Model) -> Model:
+    """Each column of a multinomial is an observation of its own, given those before it."""
+    return with_draws(model, lambda draw: replace(draw, joint=None))

@@ -21,7 +21,7 @@ from ..predicting.scenarios import moved
 from ..predicting.targets import groups_of, is_triangle, latest_cells
 from ..reading import Table
 from .chosen import choose
-from .models import with_draws
+from .models import unweighted, with_draws, with_tuples_apart
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Simulator:
         self, predictor: ModelPredictor, table: Table, parameters: Mapping[str, Any] | None = None
     ) -> None:
         self.predictor, self.table = predictor, table
-        self.model = with_draws(predictor.model, _generative)
+        self.model = with_draws(with_tuples_apart(unweighted(predictor.model)), _flat_as_uniform)
         bound = bind_shape(self.model, table)
         self.layout, self._drawn = bound.layout, bound.likelihood.cells
         self.notes = bound.likelihood.notes
@@ -153,9 +153,8 @@ def _is_flat(draw: Draw) -> bool:
     return isinstance(draw.law, Distribution) and draw.law.family == "flat"
 
 
-def _generative(draw: Draw) -> Draw:
-    """Every observation counts in full, each column of a tuple for itself."""
+def _flat_as_uniform(draw: Draw) -> Draw:
     low, high = draw.bounds
     if _is_flat(draw) and isinstance(low, Number) and isinstance(high, Number):
         return replace(draw, law=Distribution("uniform", (low, high)), bounds=(None, None))
-    return replace(draw, weight=None, joint=None)
+    return draw
