@@ -1,16 +1,17 @@
 """What commands print: one JSON document, or tables."""
 
 import json
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
 
+from ..runner.documents import plain
+
 
 def emit_json(document: Any) -> None:
     """Prints a document, with null for every number that is not finite."""
-    click.echo(json.dumps(_plain(document), indent=2, allow_nan=False))
+    click.echo(json.dumps(plain(document), indent=2, allow_nan=False))
 
 
 def show_table(
@@ -53,19 +54,9 @@ def format_number(value: float) -> str:
 
 
 def _cell(value: Any) -> str:
-    value = _plain(value)
+    value = plain(value)
     if value is None:
         return ""
     text = format_number(value) if isinstance(value, float) else str(value)
     # A label must not be able to send control codes to the terminal.
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,7 +1,8 @@
 """What `fit` and `predict` return for many segments."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,8 @@ class Segment:
     document: Document = field(default_factory=dict, repr=False)
     """Its run's JSON, unless it has an `error`."""
     error: str | None = None
+    folder: Path | None = None
+    """Where its run is saved."""
 
     @property
     def name(self) -> str:
@@ -42,8 +45,8 @@ class Segment:
 
     def ended(self, result: Document | Failure) -> Self:
         if isinstance(result, Failure):
-            return type(self)(self.labels, self.source, error=result.message)
-        return type(self)(self.labels, self.source, result)
+            return replace(self, error=result.message)
+        return replace(self, document=result)
 
     def to_json(self) -> Document:
         result = self.document if self.error is None else {"error": self.error}

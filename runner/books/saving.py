@@ -47,7 +47,8 @@ def fingerprint(
     predict: bool,
 ) -> dict[str, str]:
     """A digest of each thing that decides the numbers, by the name that a user knows it under."""
-    cells = pd.util.hash_pandas_object(table.frame, index=False).tolist()
+    columns = table.frame.join(table.context.reset_index(drop=True), rsuffix=" beside")
+    cells = pd.util.hash_pandas_object(columns, index=False).tolist()
     parts = {
         "spec": (predictor.name, [source.text for source in predictor.sources]),
         "`--set`": sorted((name, str(value)) for name, value in constants.items()),
@@ -122,11 +123,11 @@ class BookFolder:
                 (new / name).parent.mkdir(parents=True, exist_ok=True)
                 (new / name).write_bytes(content)
         home.with_suffix(".error").unlink(missing_ok=True)
-        return replace(segment, source=partial(runs.load, home))
+        return replace(segment, source=partial(runs.load, home), folder=home)
 
     def _segment(self, index: int) -> Segment:
         home = self._home(index)
-        segment = Segment(self._labels[index], partial(runs.load, home))
+        segment = Segment(self._labels[index], partial(runs.load, home), folder=home)
         if home.is_dir():
             with self._reading():
                 return segment.ended(json.loads((home / _RESULT).read_text(encoding="utf-8")))

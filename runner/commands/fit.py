@@ -1,5 +1,6 @@
 """`runoff.fit`."""
 
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,8 @@ from ..books.book import Book
 from ..books.running import fit_book
 from ..interface import FitOptions, to_stderr
 from ..predictors import Spec, load_predictor
-from ..reading import ReadOptions, read_table
+from ..reading import ReadOptions
+from ..reading.context import read_with_context
 from ..runs.run import Run
 from ..runs.running import run_on
 from ..runs.saving import require_free
@@ -51,11 +53,12 @@ def fit(
     folder = None if out is None else Path(out)
     if folder and not how.by:
         require_free(folder)
-    table = read_table(data, predictor.request, how)
+    table = read_with_context(data, predictor.request, how)
     progress(table.summary())
     record = {
         "spec": str(spec) if isinstance(spec, str | Path) else predictor.name,
         "data": table.source,
+        "file": _file(data),
         "set": dict(set or {}),
         "reading": {flag: value for flag, value in reading.items() if value not in (None, (), {})},
     }
@@ -67,3 +70,10 @@ def fit(
     if folder:
         run.save(folder)
     return run
+
+
+def _file(data: Any) -> dict[str, str] | None:
+    if not isinstance(data, str | Path) or not Path(data).is_file():
+        return None
+    with Path(data).open("rb") as file:
+        return {"path": str(data), "sha256": hashlib.file_digest(file, "sha256").hexdigest()}

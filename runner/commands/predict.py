@@ -45,4 +45,5 @@ def _predict(
     fitted = run.fitted.under(set or {})
     extended = None if future is None else fitted.table.extended(future)
     record = {**run.record, "set": {**run.record.get("set", {}), **(set or {})}}
-    return predicted(fitted, record, ahead, to_lag, extended)
+    unchanged = not set and future is None and run.future is None
+    return predicted(fitted, record, ahead, to_lag, extended, run.predictions if unchanged else {})

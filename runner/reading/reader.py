@@ -35,9 +35,21 @@ def read_table(
     With `options.by` the table is not checked: split it, and check each segment.
     """
     options = options or ReadOptions()
+    name, records = named_records(source, request, options)
+    return table_of(records, name, request, options)
+
+
+def named_records(
+    source: Any, request: Request | None, options: ReadOptions
+) -> tuple[str, Records]:
     source = source.to_frame() if isinstance(source, Table) else source
     with naming(name := source_name(source)):
-        table = _table(read_records(source, request, options), request, options)
+        return name, read_records(source, request, options)
+
+
+def table_of(records: Records, name: str, request: Request | None, options: ReadOptions) -> Table:
+    with naming(name):
+        table = _table(records, request, options)
     segment = {column: tuple(map(text, values)) for column, values in options.where.items()}
     table = replace(table, source=name, segment=segment)
     if options.as_of is not None:

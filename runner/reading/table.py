@@ -58,6 +58,9 @@ class Table:
     # Where each row is in the file. The index numbers the rows as first read, as faults do.
     places: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"), repr=False)
     faults: tuple[Fault, ...] = ()
+    # Amounts that only the exhibit reads, indexed as `places` is, and how they were read.
+    context: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    context_notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.places) != len(self.frame):
@@ -149,6 +152,7 @@ class Table:
             self,
             frame=self.frame.iloc[rows].reset_index(drop=True),
             places=places,
+            context=self.context.reindex(places.index.unique()),
             faults=tuple(fault for fault in self.faults if fault.row in places.index),
         )
 
@@ -309,6 +313,9 @@ class Table:
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         self.frame.to_parquet(folder / "table.parquet")
+        if not self.context.empty:
+            context = self.context.reindex(self.places.index)
+            context.to_parquet(folder / "context.parquet", index=False)
         about = {
             "axes": {
                 dim: [type(axis).__name__, asdict(cast(Any, axis))]
@@ -317,7 +324,7 @@ class Table:
             "headers": dict(self.headers),
             **{name: getattr(self, name) for name in ("source", "layout", "keyed")},
             "segment": dict(self.segment),
-            **{name: getattr(self, name) for name in ("notes", "groups", "declared")},
+            **{name: getattr(self, name) for name in ("notes", "context_notes", "groups", "declared")},
         }
         (folder / "table.json").write_text(json.dumps(about, indent=1), encoding="utf-8")
 
@@ -326,6 +333,8 @@ class Table:
         about = json.loads((Path(folder) / "table.json").read_text(encoding="utf-8"))
         axes = {dim: _AXES[kind](**fields) for dim, (kind, fields) in about.pop("axes").items()}
         about = {key: tuple(v) if isinstance(v, list) else v for key, v in about.items()}
+        if (context := Path(folder) / "context.parquet").exists():
+            about["context"] = pd.read_parquet(context)
         return cls(pd.read_parquet(Path(folder) / "table.parquet"), axes, **cast(Any, about))
 
     def _labelled(self) -> pd.DataFrame:

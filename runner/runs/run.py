@@ -22,6 +22,7 @@ from ..predicting.ultimates import (
 )
 from ..reading import Table
 from ..reading.names import meaning
+from .findings import Findings
 
 if TYPE_CHECKING:
     from xarray import DataTree
@@ -37,6 +38,11 @@ class Run:
     record: Mapping[str, Any] = field(default_factory=dict)
     """How it was asked for: the spec, the constants that were set and the reading flags."""
     seconds: Mapping[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def findings(self) -> Findings:
+        """What is saved, and what an exhibit is built from."""
+        return Findings.of(self)
 
     @property
     def table(self) -> Table:

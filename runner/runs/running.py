@@ -4,9 +4,11 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
-from ..interface import FitOptions, Fitted, Predictor
+from ..interface import FitOptions, Fitted, Prediction, Predictor
 from ..predicting.targets import MAX_REACH, is_triangle, to_ultimate, unobserved
 from ..reading import Table
 from .run import Run
@@ -53,8 +55,12 @@ def predicted(
     ahead: int = 0,
     to_lag: int | None = None,
     future: Table | None = None,
+    drawn: Mapping[str, Prediction] | None = None,
 ) -> Run:
-    """Every cell to the horizon, every row without an outcome, and `ahead` more periods."""
+    """Every cell to the horizon, every row without an outcome, and `ahead` more periods.
+
+    If those are the cells that have been `drawn` already, they are not drawn again.
+    """
     start, predictor = time.perf_counter(), fitted.predictor
     horizon = horizon_of(predictor, fitted.table, to_lag)
     targets = to_ultimate(predictor, fitted.table, horizon, ahead, future) if horizon else {}
@@ -65,5 +71,9 @@ def predicted(
         raise RunoffError(
             f"error: every row has its outcome, so there is nothing to predict\nhint: {hint}"
         )
-    predictions = fitted.predict(targets, future)
+    drawn = drawn or {}
+    same = drawn.keys() == targets.keys() and all(
+        np.array_equal(drawn[name].cells, cells) for name, cells in targets.items()
+    )
+    predictions = drawn if same else fitted.predict(targets, future)
     return Run(fitted, predictions, horizon, future, record, {"total": time.perf_counter() - start})

@@ -5,23 +5,20 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from ...dsl.diagnostics import RunoffError
 from ...dsl.library import SHIPPED
 from ..interface import FitOptions
-from ..predicting.targets import to_ultimate
 from ..predictors import load_predictor
 from ..reading import Table
+from .findings import Findings
 from .run import Run
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 BOOK_MANIFEST = "book.json"
-_PACKAGES = ("runoff", "pymc", "pytensor", "nutpie", "numpy", "pandas", "scipy")
 
 
 def require_free(folder: Path) -> None:
@@ -63,29 +60,49 @@ def save(run: Run, folder: Path) -> None:
             paths.append(Path("specs", "library" * shipped, path.name))
             (partial / paths[-1]).parent.mkdir(parents=True, exist_ok=True)
             (partial / paths[-1]).write_text(source.text, encoding="utf-8")
-        fitted.table.save(partial / "data")
+        run.findings.save(partial)
+        if run.future is not None:
+            run.future.save(partial / "future")
         fitted.save(partial)
         manifest = {
             "format": FORMAT,
-            "kind": predictor.kind,
             "name": predictor.name,
             "spec": paths[0].as_posix() if paths else None,
-            "options": asdict(fitted.options),
             "horizon": run.horizon,
-            "record": run.record,
-            "seconds": run.seconds,
-            "versions": {package: version(package) for package in _PACKAGES},
         }
-        (partial / MANIFEST).write_text(
-            json.dumps(manifest, indent=2, default=str), encoding="utf-8"
-        )
+        (partial / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 
 
 def load(run: str | Path | Run) -> Run:
-    """A saved run, with the same figures as when it was fitted."""
+    """A saved run, with the very draws that it predicted when it was fitted."""
     if isinstance(run, Run):
         return run
     folder = Path(run)
+    with _opened(folder) as manifest:
+        findings = Findings.load(folder)
+        spec = folder / manifest["spec"] if manifest["spec"] else manifest["name"]
+        predictor = load_predictor(spec, findings.record.get("set"), folder / "specs" / "library")
+        fitted = predictor.restore(folder, findings.table, FitOptions(**findings.options))
+        future = Table.load(folder / "future") if (folder / "future").is_dir() else None
+        seconds = findings.results["seconds"]
+        run = Run(
+            fitted, findings.predictions, manifest["horizon"], future, findings.record, seconds
+        )
+    vars(run)["findings"] = findings
+    return run
+
+
+def load_findings(run: str | Path | Run) -> Findings:
+    """The part of a run that an exhibit needs, without compiling its spec."""
+    if isinstance(run, Run):
+        return run.findings
+    with _opened(Path(run)):
+        return Findings.load(Path(run))
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[dict[str, Any]]:
+    """Gives the manifest, and blames the folder for whatever cannot then be read."""
     if (folder / BOOK_MANIFEST).is_file():
         raise RunoffError(
             f"error: {folder} holds a run for each of several segments"
@@ -98,17 +115,8 @@ def load(run: str | Path | Run) -> Run:
     try:
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
         require_format(manifest, folder)
-        spec = folder / manifest["spec"] if manifest["spec"] else manifest["name"]
-        predictor = load_predictor(
-            spec, manifest["record"].get("set"), folder / "specs" / "library"
-        )
-        fitted = predictor.restore(
-            folder, Table.load(folder / "data"), FitOptions(**manifest["options"])
-        )
-        horizon, record, seconds = manifest["horizon"], manifest["record"], manifest["seconds"]
-    except (KeyError, OSError, TypeError, ValueError) as error:
+        yield manifest
+    except (EOFError, KeyError, OSError, TypeError, ValueError) as error:
         raise RunoffError(
             f"error: the run in {folder} is damaged: {error}\nhint: fit again"
         ) from error
-    predictions = fitted.predict(to_ultimate(predictor, fitted.table, horizon)) if horizon else {}
-    return Run(fitted, predictions, horizon, record=record, seconds=seconds)
