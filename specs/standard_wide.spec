@@ -38,10 +38,6 @@ usual = prev(reported, first = 0) + new + case * step * (growth + growth_slope *
 noise ~ lognormal(-2.7, 0.8)
 sd = size * sqrt(step) * (noise * ((abs(case) + 3 * abs(new) / step) / size + 0.015) ^ 0.6 + 0.002)
 
-# One cell in 33 holds a large claim, or more rarely a large release.
-jump ~ normal(3, 1.5)
-reported ~ mixture(0.97: normal(usual, sd), else: normal(usual + jump * sd, 7 * sd)) weight recency
-
 # Payments are shares of the case reserve, of new claims and of any surprise in reported losses.
 payout ~ normal(-0.3, 1)
 payout_slope ~ normal(0.5, 0.6)
@@ -50,3 +46,7 @@ pass_through ~ normal(0.4, 0.3)
 due = case * step * inv_logit(payout + payout_slope * stage - 0.6 * stage ^ 2) + direct * new
 slip = size * sqrt(step) * (noise * ((abs(case) + abs(new) / step) / size + 0.015) ^ 0.6 + 0.003)
 paid ~ student_t(5, prev(paid) + due + pass_through * (reported - usual), 0.6 * slip) weight recency
+
+# One reported cell in 33 holds a large claim, or more rarely a large release.
+jump ~ normal(3, 1.5)
+reported ~ mixture(0.97: normal(usual, sd), else: normal(usual + jump * sd, 7 * sd)) weight recency

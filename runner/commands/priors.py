@@ -103,8 +103,8 @@ def priors(
     parent = Path(model.sources[0].path).stem
     writer = Writer(_model_name(out), parent, model, by, lags if isinstance(lags, Lags) else None)
     start = starting_priors(model, table, by, list(sizes))
-    learner = Learner(writer, companies, start, options, jobs or os.cpu_count() or 1, scheduler)
-    last = learner.learn(rounds, progress)
+    learner = Learner(writer, companies, options, jobs or os.cpu_count() or 1, scheduler)
+    last = learner.learn(start, rounds, progress)
 
     learned = Learned(out, writer.name, parent, _valuation(model, table), by, over, last)
     for path, text in copies.items():

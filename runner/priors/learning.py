@@ -22,15 +22,15 @@ from .pooling import Normal, pool
 from .writing import Group, Priors, Writer
 
 MIN_COMPANIES = 3
-# Only means and variances are needed, so a fit may be rougher than one that predicts.
+# Errors average out over companies, so a fit may be rougher than one that predicts.
 _MAX_R_HAT = 1.2
 _MAX_DIVERGENT_SHARE = 0.1
 
 type Company = tuple[Group, Group]
 """Its labels in the columns of `--by`, and of `--over`."""
 
-type Moments = dict[tuple[Learnable, int], np.ndarray]
-"""For each prior and lag, a row for each cell: its posterior mean and variance."""
+type Draws = dict[tuple[Learnable, int], np.ndarray]
+"""For each prior and lag, a row of draws for each cell, on the scale with no bounds."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,12 @@ def starting_priors(
 class Learner:
     writer: Writer
     companies: Mapping[Company, Table]
-    start: Priors
     options: FitOptions
     jobs: int
     scheduler: str | None
 
-    def learn(self, rounds: int, progress: Progress) -> Round:
-        done = Round(self.start, {}, {})
+    def learn(self, start: Priors, rounds: int, progress: Progress) -> Round:
+        done = Round(start, {}, {})
         for number in range(1, rounds + 1):
             progress(f"Round {number} of {rounds}: fitting {len(self.companies):,} companies")
             done = self._improve(done.priors, number)
@@ -87,9 +86,9 @@ class Learner:
         }
         label = f"round {number}"
         ended = dict(
-            run_all(_moments, tasks, jobs=self.jobs, scheduler=self.scheduler, progress=label)
+            run_all(_draws, tasks, jobs=self.jobs, scheduler=self.scheduler, progress=label)
         )
-        fits: dict[Group, list[Moments]] = {group: [] for group, _ in tasks}
+        fits: dict[Group, list[Draws]] = {group: [] for group, _ in tasks}
         failures = {}
         for company in tasks:
             if isinstance(result := ended[company], Failure):
@@ -104,15 +103,14 @@ class Learner:
             )
         return Round(self._pooled(fits, used), counts, failures)
 
-    def _pooled(self, fits: Mapping[Group, list[Moments]], used: Priors) -> Priors:
-        pooled = {prior: dict(values) for prior, values in self.start.items()}
+    def _pooled(self, fits: Mapping[Group, list[Draws]], used: Priors) -> Priors:
+        pooled = {prior: dict(values) for prior, values in used.items()}
         for prior, values in pooled.items():
-            for (group, lag), start in values.items():
+            for group, lag in values:
                 own = [] if group is None else fits[group]
                 rows = [each[prior, lag] for each in own if (prior, lag) in each]
                 if len(rows) >= MIN_COMPANIES:
-                    means, variances = np.concatenate(rows).T
-                    values[group, lag] = pool(means, variances, used[prior][group, lag], start)
+                    values[group, lag] = pool(np.concatenate(rows), used[prior][group, lag])
         return pooled
 
     def _model_with(self, priors: Priors) -> Model:
@@ -121,13 +119,13 @@ class Learner:
         return compile_source(Source(path, self.writer.text(priors)))
 
 
-def _moments(
+def _draws(
     predictor: ModelPredictor,
     parent: Model,
     priors: Sequence[Learnable],
     table: Table,
     options: FitOptions,
-) -> Moments:
+) -> Draws:
     table = table.checked(request_of(predictor.model))
     fitted = predictor.fit(table, options, quietly)
     posterior, rough = fitted.posterior, fitted.posterior.diagnostics()
@@ -139,6 +137,5 @@ def _moments(
         informed = fitted.bound.plan.needed(prior.name)
         for lag, cells in prior.cells_by_lag(layout).items():
             if len(cells := np.intersect1d(cells, informed)):
-                draws = prior.unbounded(evaluation.all_draws(prior.name, cells))
-                found[prior, lag] = np.column_stack([draws.mean(1), draws.var(1, ddof=1)])
+                found[prior, lag] = prior.unbounded(evaluation.all_draws(prior.name, cells))
     return found

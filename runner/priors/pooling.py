@@ -4,41 +4,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+# More would chase sampling noise in the parameters that the data say little about.
+_STEPS = 8
+
 
 class Normal(NamedTuple):
     mean: float
     sd: float
 
+    def log_kernel(self, values: np.ndarray) -> np.ndarray:
+        return -(((values - self.mean) / self.sd) ** 2) / 2
 
-def pool(means: np.ndarray, variances: np.ndarray, used: Normal, start: Normal) -> Normal:
-    """The distribution of the next company's value, in a normal hierarchy.
 
-    Each company was fitted under the prior `used`, which is divided out to leave its likelihood.
-    The hierarchy's centre and spread are integrated out, so few companies give a wide answer.
-    Their priors share the variance of `start` equally, so no information gives `start` back.
+def pool(draws: np.ndarray, used: Normal) -> Normal:
+    """The distribution of the next company's value, by steps of EM on a normal hierarchy.
+
+    Each row holds the draws of a company that was fitted under the prior `used`. Reweighting
+    them gives its posterior under each new prior, so the steps need no new fits.
     """
-    precisions = _without_negatives(1 / variances - used.sd**-2)
-    pulls = (means - used.mean) * (precisions + used.sd**-2)
-    # Fits under `used` say little about values far outside it.
-    spreads = used.sd * np.geomspace(1e-3, 3, 400)
-    damping = 1 / (1 + np.outer(spreads**2, precisions))
-
-    start_precision = 2 / start.sd**2
-    centre_precision = damping @ precisions + start_precision
-    centre = (damping @ pulls + start_precision * (start.mean - used.mean)) / centre_precision
-    twice_log_density = (
-        np.log(damping).sum(axis=1)
-        + spreads**2 * (damping @ pulls**2 - start_precision)
-        + centre**2 * centre_precision
-        - np.log(centre_precision)
-    )
-    weights = spreads * np.exp((twice_log_density - twice_log_density.max()) / 2)
-    shift = np.average(centre, weights=weights)
-    variance = spreads**2 + 1 / centre_precision + (centre - shift) ** 2
-    return Normal(float(used.mean + shift), float(np.average(variance, weights=weights) ** 0.5))
-
-
-def _without_negatives(precisions: np.ndarray) -> np.ndarray:
-    """Keeps their total: clipping alone would turn sampling noise into information."""
-    clipped = precisions.clip(0)
-    return clipped * (precisions.sum() / clipped.sum() if precisions.sum() > 0 else 0)
+    prior = used
+    for _ in range(_STEPS):
+        log_weights = prior.log_kernel(draws) - used.log_kernel(draws)
+        weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
+        means = np.average(draws, axis=1, weights=weights)
+        within = np.average((draws - means[:, None]) ** 2, axis=1, weights=weights).mean()
+        between = means.var(ddof=1) * (1 + 1 / len(draws))
+        prior = Normal(float(means.mean()), float(np.sqrt(within + between)))
+    # A few companies that happen to agree say no more than all their data together.
+    information = max(np.sum(1 / draws.var(axis=1) - used.sd**-2), 0)
+    return Normal(prior.mean, max(prior.sd, float(information + used.sd**-2) ** -0.5))
