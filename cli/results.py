@@ -1,12 +1,13 @@
 """Prints a run."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .books import finish_book
 from .options import NOT_CONVERGED
 from .output import emit_json, show_table
+from .verdicts import show_check
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,13 +33,17 @@ def finish(run: "Run | Book", as_json: bool, parameters: bool = True) -> None:
         show_run(run, parameters)
     for note in run.notes:
         click.echo(f"note: {note}", err=True)
-    if not run.converged:
+    if run.checks and not as_json:
+        click.echo()
+        show_check(run.checks)
+    if not run.converged or (run.checks and not run.checks.passed):
         raise SystemExit(NOT_CONVERGED)
 
 
 def show_run(run: "Run", parameters: bool = True) -> None:
     if parameters:
         _show_parameters(run.fitted.predictor.name, run.parameters)
+    _show_weights(run.fitted.details())
     for outcome in run.predictions:
         if outcome in run.ultimates:
             _show_ultimates(run, outcome)
@@ -86,6 +91,16 @@ def _show_parameters(name: str, table: "pd.DataFrame") -> None:
             f"and {len(table) - len(shown):,} more, which `--json` lists\n"
             * (len(shown) < len(table))
         )
+
+
+def _show_weights(details: dict[str, Any]) -> None:
+    for stage in ("", "forecast_"):
+        if weights := details.get(f"{stage}weights"):
+            holdout = details[f"{stage}holdout"]
+            rows = [(name, f"{weights[name]:.3f}", holdout["elpd"][name]) for name in weights]
+            title = f"{stage}weights, by {holdout['method']}".replace("_w", " w").capitalize()
+            show_table(["model", "weight", "held-out ELPD"], rows, title=title)
+            click.echo()
 
 
 def _show_ultimates(run: "Run", outcome: str) -> None:

@@ -34,6 +34,8 @@ def command(spec: str, data: str, as_json: bool, **flags: Any) -> None:
         emit_json(found.to_json())
     else:
         click.echo(f"{found.model}: the log densities {'agree' if found.passed else 'DISAGREE'}")
+        if found.members:
+            click.echo(f"  in each of {', '.join(found.members)}")
         for backend, difference in found.differences.items():
             click.echo(
                 f"  {backend} against the evaluator: largest relative difference {difference:.1e}"

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +29,16 @@ def with_constants(model: Model, changes: Mapping[str, Any]) -> Model:
             constant, cases=(case, *constant.cases) if guard else (case,)
         )
     return replace(model, variables=variables)
+
+
+def shared_out(changes: Mapping[str, Any], owners: Sequence[Sequence[str]]) -> list[dict[str, Any]]:
+    """For each list of constants' names, the changes to those. Every change must have an owner."""
+    known = sorted({name for names in owners for name in names})
+    named = {key: key.partition("[")[0].strip() for key in changes}
+    for name in sorted(set(named.values()) - set(known)):
+        hint = did_you_mean(name, known) or f"their constants are: {', '.join(known) or 'none'}"
+        raise RunoffError(f"error: no model here has a constant `{name}` to set\nhint: {hint}")
+    return [{key: changes[key] for key in changes if named[key] in names} for names in owners]
 
 
 def as_number(key: str, text: Any) -> float:

@@ -1,5 +1,6 @@
 """Finds models and blocks by name: beside the file that asks, then in the shipped library."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,6 +35,12 @@ def locate(spec: str | Path) -> Path:
     raise RunoffError(f"error: there is no spec file or shipped model `{spec}`\nhint: {hint}")
 
 
+def is_shipped(source: Source) -> bool:
+    """Or a copy of a shipped spec, in a saved run or a config."""
+    path = Path(source.path)
+    return SHIPPED.resolve() in path.resolve().parents or path.parent.name == "library"
+
+
 def header(file: syntax.File) -> syntax.Header | None:
     return next((each for each in file.statements if isinstance(each, syntax.Header)), None)
 
@@ -43,6 +50,8 @@ class Finder:
     library: Path = SHIPPED
     files: dict[Path, syntax.File] = field(default_factory=dict)
     """All that have been read, in order."""
+    texts: Mapping[Path, str] | None = None
+    """If given, these stand in for the disk."""
 
     def add(self, source: Source) -> syntax.File:
         file = self.files[Path(source.path).absolute()] = parse(source)
@@ -53,9 +62,13 @@ class Finder:
         here = Path(asker.path).absolute()
         for folder in (Path(asker.path).parent, self.library, self.library / "blocks"):
             path = folder / f"{name}.spec"
-            if path.absolute() != here and path.is_file():
-                return self.files.get(path.absolute()) or self.add(read_source(path))
+            exists = path.is_file() if self.texts is None else path in self.texts
+            if path.absolute() != here and exists:
+                return self.files.get(path.absolute()) or self.add(self._source(path))
         return None
+
+    def _source(self, path: Path) -> Source:
+        return read_source(path) if self.texts is None else Source(str(path), self.texts[path])
 
     def block(self, name: str, asker: Source, built_in: bool) -> syntax.Block | None:
         """Only a block in the asker's own file hides a `built_in` distribution."""

@@ -13,7 +13,16 @@ MAX_DEPTH = 100
 OPENING_WORDS = ("model", "block", "data", "known", "const", "exclude")
 INNER_WORDS = ("extends", "in", "where", "if", "then", "else", "and", "or", "not")
 RESERVED = OPENING_WORDS + INNER_WORDS
-SETTING_WORDS = ("horizon", "learned", "models", "method", "holdout", "develop", "forecast")
+SETTING_WORDS = (
+    "horizon",
+    "learned",
+    "models",
+    "method",
+    "holdout",
+    "develop",
+    "industry",
+    "forecast",
+)
 STATEMENT_WORDS = (*OPENING_WORDS, "stack", "pipeline", *SETTING_WORDS)
 CLAUSE_WORDS = ("in", "where", "weight", "assumed")
 OPERATORS = ("+", "-", "*", "/", "^", "=", "~", "==", "!=", "<", "<=", ">", ">=")

@@ -38,6 +38,7 @@ _EXAMPLES = {
     "method": "method stacking",
     "holdout": "holdout 3",
     "develop": "develop link_ratio using paid",
+    "industry": "industry state_space",
     "forecast": "forecast state_space ahead 2",
 }
 

@@ -83,6 +83,19 @@ class Predictor(ABC):
         """The spec files that define it, its own first."""
         return ()
 
+    @property
+    def ordered(self) -> frozenset[str]:
+        """The dimensions whose cells are positions, not labels."""
+        return frozenset({"origin", "lag"})
+
+    @property
+    def ahead(self) -> int:
+        """How many new origins it forecasts without being asked."""
+        return 0
+
+    def refuse_hindsight(self, table: Table) -> None:  # noqa: B027
+        """Raise if it has learned from data valued later than these."""
+
     @abstractmethod
     def check(self, table: Table, intending: Targets) -> tuple[str, ...]:
         """Raise what a fit and those predictions would, short of sampling; else give its notes."""
@@ -149,6 +162,10 @@ class Fitted(ABC):
     @abstractmethod
     def save(self, folder: Path) -> None:
         """Write whatever `Predictor.restore` needs besides the table."""
+
+    def forecasting(self, ahead: int, future: Table | None) -> Self | None:
+        """If it forecasts new origins whole, and not cell by cell: itself, looking so far ahead."""
+        return None
 
     def parameters(self) -> pd.DataFrame:
         return pd.DataFrame(columns=["mean", "sd"])

@@ -6,13 +6,9 @@ from pathlib import Path
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
-from ...dsl import syntax
-from ...dsl.compiler import compile_source
+from ...dsl.compiler import check_source
 from ...dsl.diagnostics import Diagnostic, RunoffError, Source, Span, SpecError
 from ...dsl.formatter import format_source
-from ...dsl.library import header
-from ...dsl.lowering.steps import lower
-from ...dsl.parser import parse
 from .completion import completions
 from .cursor import Cursor
 from .document import Document
@@ -78,28 +74,13 @@ def formatting(params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit]:
 
 def _check(uri: str) -> None:
     try:
-        shown = [_diagnostic(each, uri) for each in _warnings(_source(uri))]
+        shown = [_diagnostic(each, uri) for each in check_source(_source(uri))]
     except SpecError as error:
         shown = [_diagnostic(each, uri) for each in error.diagnostics]
     except RunoffError as error:
         shown = [lsp.Diagnostic(_TOP, str(error), lsp.DiagnosticSeverity.Error, source="runoff")]
     edition = server.workspace.get_text_document(uri).version
     server.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, shown, edition))
-
-
-def _warnings(source: Source) -> tuple[Diagnostic, ...]:
-    """Raises its errors. Stacks, pipelines and files of blocks are only parsed."""
-    try:
-        model = compile_source(source)
-    except SpecError:
-        file = parse(source)
-        top = header(file)
-        only_blocks = all(isinstance(statement, syntax.Block) for statement in file.statements)
-        if only_blocks or (top and top.kind != "model"):
-            return ()
-        raise
-    lower(model)
-    return model.warnings
 
 
 def _diagnostic(found: Diagnostic, uri: str) -> lsp.Diagnostic:

@@ -1,14 +1,15 @@
 """Replaces each use of a block with the block's own statements."""
 
 import math
+from collections.abc import Container
 from dataclasses import replace
 
 from .. import syntax
-from ..diagnostics import mistake
+from ..diagnostics import Diagnostic, did_you_mean, mistake
 from ..distributions import FAMILIES, STRUCTURED
 from ..library import Finder
 from ..naming import fresh
-from .outline import Outline, Rule
+from .outline import Faults, Outline, Rule
 from .trees import names, require_arguments, substitute
 
 MAX_DEPTH = 8
@@ -45,6 +46,28 @@ def expand_blocks(found: Outline, finder: Finder) -> None:
             return
 
 
+def check_blocks(file: syntax.File, finder: Finder) -> list[Diagnostic]:
+    """What is wrong with a file's blocks, whatever model may use them."""
+    found = Faults()
+    for block in (each for each in file.statements if isinstance(each, syntax.Block)):
+        with found.collecting():
+            _names_defined(block, [each.name for each in block.parameters])
+        for statement in (each for each in block.body if each.operator == "~"):
+            law, known = statement.right, [*FAMILIES, *STRUCTURED, "mixture"]
+            name = law.function.name if isinstance(law, syntax.Call) else ""
+            if name not in known and not finder.block(name, file.source, False):
+                hint = did_you_mean(name, known) or "write one such as `normal(0, 1)`"
+                found.faults.append(Diagnostic(law.span, "this is not a distribution", hint))
+    return found.faults
+
+
+def _names_defined(block: syntax.Block, arguments: Container[str]) -> list[str]:
+    defined = list(dict.fromkeys(_defined(statement, arguments) for statement in block.body))
+    if "self" not in defined:
+        raise mistake(block.name.span, "this block never defines `self`", "add `self = ...`")
+    return defined
+
+
 def _block_used(rule: Rule, finder: Finder) -> syntax.Block | None:
     relation = rule.relation
     if relation is None or not rule.is_random or not isinstance(relation.right, syntax.Call):
@@ -65,9 +88,7 @@ def _instance(block: syntax.Block, name: str, use: Rule, taken: set[str]) -> dic
     arguments = require_arguments(relation.right, [each.name for each in block.parameters])
     if len(list(names(relation.right))) > MAX_NAMES:
         raise mistake(relation.span, "these arguments are too long", "give their parts names")
-    defined = {_defined(statement, arguments): statement for statement in block.body}
-    if "self" not in defined:
-        raise mistake(block.name.span, "this block never defines `self`", "add `self = ...`")
+    defined = _names_defined(block, arguments)
     renamed = {"self": name} | {
         local: fresh(f"{name}.{local}", taken) for local in defined if local != "self"
     }
@@ -87,7 +108,7 @@ def _instance(block: syntax.Block, name: str, use: Rule, taken: set[str]) -> dic
     return rules
 
 
-def _defined(statement: syntax.Relation, arguments: dict[str, syntax.Expression]) -> str:
+def _defined(statement: syntax.Relation, arguments: Container[str]) -> str:
     left = statement.left
     if not isinstance(left, syntax.Name | syntax.Indexed):
         raise mistake(left.span, "a block cannot hold an observation", "put one name on the left")

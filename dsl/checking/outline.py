@@ -56,12 +56,7 @@ class Column:
 
 
 @dataclass
-class Outline:
-    columns: dict[str, Column] = field(default_factory=dict)
-    rules: dict[str, list[Rule]] = field(default_factory=dict)
-    exclusions: list[syntax.Exclude] = field(default_factory=list)
-    horizon: syntax.Horizon | None = None
-    learned: str | None = None
+class Faults:
     faults: list[Diagnostic] = field(default_factory=list)
 
     @contextmanager
@@ -71,6 +66,15 @@ class Outline:
             yield
         except SpecError as error:
             self.faults += error.diagnostics
+
+
+@dataclass
+class Outline(Faults):
+    columns: dict[str, Column] = field(default_factory=dict)
+    rules: dict[str, list[Rule]] = field(default_factory=dict)
+    exclusions: list[syntax.Exclude] = field(default_factory=list)
+    horizon: syntax.Horizon | None = None
+    learned: str | None = None
 
     def mention_graph(self) -> dict[str, list[str]]:
         return {

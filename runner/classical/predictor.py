@@ -37,6 +37,13 @@ def triangle_of(frame: pd.DataFrame, column: str) -> np.ndarray:
     return triangle
 
 
+def _normal_log_density(draws: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """These methods give two moments and no density. A cell without spread has none: NaN."""
+    mean, sd = draws.mean(axis=1), draws.std(axis=1)
+    sd = np.where(sd > 1e-9 * abs(mean), sd, np.nan)
+    return -0.5 * ((actual - mean) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi))
+
+
 @dataclass(frozen=True)
 class ClassicalMethod(Predictor):
     kind = "classical"
@@ -133,7 +140,9 @@ class ClassicalFit(Fitted):
             )
         draws = np.full((len(cells), self.options.total_draws), np.nan)
         draws[inside] = self._squares[:, origin[inside], lag[inside]].T
-        return {"paid": Prediction(cells, draws, has_range=self.projection.simulator is not None)}
+        has_range = self.projection.simulator is not None
+        density = _normal_log_density(draws, actual["paid"]) if actual and has_range else None
+        return {"paid": Prediction(cells, draws, has_range=has_range, log_density=density)}
 
     def under(self, changes: Mapping[str, Any]) -> Self:
         if changes:

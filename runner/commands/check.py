@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...dsl.compiler import load_model
-from ...dsl.constants import with_constants
+from ...dsl.compiler import check_spec
+from ...dsl.composites import models_with_constants, warnings_of
 from ...dsl.diagnostics import Diagnostic, RunoffError, SpecError
-from ...dsl.library import CLASSICAL
-from ...dsl.lowering.steps import lower
 
 if TYPE_CHECKING:
     from ..priors.ranges import PriorRange
@@ -49,15 +47,15 @@ def check(
 def _check(
     spec: str | Path, data: Any, priors: bool, constants: Mapping[str, Any], reading: dict[str, Any]
 ) -> Checked:
-    name, warnings, ranges = str(spec), (), ()
-    if name not in CLASSICAL:
-        model = with_constants(load_model(spec), constants)
-        lower(model)
-        name, warnings = model.name, model.warnings
-        if priors:
-            from ..priors.ranges import prior_ranges
+    definition, ranges = check_spec(spec), ()
+    if definition is None:
+        return Checked(Path(spec).stem)
+    name, warnings = definition.name, warnings_of(definition)
+    models = models_with_constants(definition, constants)
+    if priors:
+        from ..priors.ranges import prior_ranges
 
-            ranges = tuple(prior_ranges(model))
+        ranges = tuple(each for model in models for each in prior_ranges(model))
     notes = () if data is None else _check_data(spec, data, constants, reading)
     return Checked(name, warnings, notes, ranges)
 

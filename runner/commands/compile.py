@@ -1,13 +1,14 @@
 """`runoff.compile`."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...backends import BACKENDS, printer
-from ...dsl.compiler import load_model
-from ...dsl.constants import with_constants
+from ...dsl.compiler import load_definition
+from ...dsl.composites import Definition, Pipeline, Stack, models_in, models_with_constants, within
+from ...dsl.configs import config_file
 from ...dsl.diagnostics import RunoffError
 from ...dsl.ir import Model
 from ...dsl.library import CLASSICAL
@@ -33,14 +34,8 @@ def compile(
             raise RunoffError(
                 f"error: `{spec}` is a classical method, so it has no code to generate"
             )
-        model = load_model(spec)
-        program = lower(model)
-        made = {model.name + printer(each).SUFFIX: printer(each).code(program) for each in backends}
-        if data is not None:
-            made[f"{model.name}.data.json"] = _data_file(
-                with_constants(model, set or {}), data, reading
-            )
-        for name, text in made.items():
+        made = _files(load_definition(spec), backends, data, set or {}, reading)
+        for name, text in made:
             if files.setdefault(name, text) != text:
                 raise RunoffError(
                     f"error: two different specs would both write {name}\nhint: rename one model"
@@ -48,6 +43,26 @@ def compile(
     if out is not None:
         (_require_fresh if check else _write)(files, Path(out))
     return files
+
+
+def _files(
+    definition: Definition,
+    backends: Sequence[str],
+    data: Any,
+    constants: Mapping[str, Any],
+    reading: dict[str, Any],
+) -> Iterator[tuple[str, str]]:
+    for model in models_in(definition):
+        program = lower(model)
+        for each in map(printer, backends):
+            yield model.name + each.SUFFIX, each.code(program)
+    for each in within(definition):
+        if isinstance(each, Stack | Pipeline):
+            yield config_file(each)
+    for model in () if data is None else models_with_constants(definition, constants):
+        # A pipeline's forecast is fed by the fit before it, not by the file.
+        if "lag" in model.dims or not isinstance(definition, Pipeline):
+            yield f"{model.name}.data.json", _data_file(model, data, reading)
 
 
 def _data_file(model: Model, data: Any, reading: dict[str, Any]) -> str:

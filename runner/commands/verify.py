@@ -1,7 +1,7 @@
 """`runoff.verify`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,13 @@ from ...backends import BACKENDS, driver
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
 from ..binding.arrays import Arrays
+from ..composites.parts import Composite
 from ..evaluating.evaluation import Replay
 from ..fitting.predictor import ModelPredictor
 from ..fitting.starts import possible_starts
-from ..interface import FitOptions, to_stderr
+from ..interface import FitOptions, Predictor, to_stderr
 from ..predictors import Spec, load_predictor
-from ..reading import ReadOptions, read_table
+from ..reading import ReadOptions, Table, read_table
 
 TOLERANCE = 1e-8
 _POINTS = 12
@@ -26,6 +27,8 @@ class Verification:
     model: str
     differences: Mapping[str, float]
     """Between each back end and the evaluator."""
+    members: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """The same for each model of a stack or a pipeline."""
 
     @property
     def max_relative_difference(self) -> float:
@@ -42,7 +45,7 @@ class Verification:
             "max_relative_difference": self.max_relative_difference,
             "differences": dict(self.differences),
             "points": _POINTS,
-        }
+        } | ({"members": self.members} if self.members else {})
 
 
 def verify(
@@ -60,11 +63,35 @@ def verify(
     Each drops constants of its own, so what is compared is the change from the likeliest point.
     """
     predictor = load_predictor(spec, set)
-    if not isinstance(predictor, ModelPredictor):
+    table = read_table(data, predictor.request, ReadOptions(**reading))
+    members = {
+        model.name: _differences(model, own, seed, backends, progress)
+        for model, own in _models(predictor, table, FitOptions(backends[0], seed), progress)
+    }
+    if not members:
         raise RunoffError(
             f"error: `{predictor.name}` has no log density of its own: verify a model"
         )
-    table = read_table(data, predictor.request, ReadOptions(**reading))
+    worst = {each: float(np.max([found[each] for found in members.values()])) for each in backends}
+    return Verification(predictor.name, worst, {} if predictor.kind == "model" else members)
+
+
+def _models(
+    predictor: Predictor, table: Table, options: FitOptions, progress: Progress
+) -> Iterator[tuple[ModelPredictor, Table]]:
+    """Each model within a predictor, with a table that it would be fitted to."""
+    if isinstance(predictor, ModelPredictor):
+        yield predictor, table.checked(predictor.request)
+    elif isinstance(predictor, Composite):
+        for part, own in zip(
+            predictor.parts, predictor.tables(table, options, progress), strict=True
+        ):
+            yield from _models(part, own, options, progress)
+
+
+def _differences(
+    predictor: ModelPredictor, table: Table, seed: int, backends: Sequence[str], progress: Progress
+) -> dict[str, float]:
     arrays = Arrays(predictor.program(), predictor.bind(table))
     points = possible_starts(arrays, _POINTS, FitOptions(seed=seed).rng("verify"))
     expected = log_posterior(arrays, points)
@@ -75,7 +102,7 @@ def verify(
         )
         gaps = (found - found[base]) - (expected - expected[base])
         differences[backend] = float(np.max(abs(gaps) / np.maximum(abs(expected), 1)))
-    return Verification(predictor.name, differences)
+    return differences
 
 
 def log_posterior(arrays: Arrays, points: Mapping[str, np.ndarray]) -> np.ndarray:

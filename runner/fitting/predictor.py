@@ -58,6 +58,10 @@ class ModelPredictor(Predictor):
     def sources(self) -> tuple[Source, ...]:
         return self.model.sources
 
+    @property
+    def ordered(self) -> frozenset[str]:
+        return super().ordered | self.model.ordered
+
     def with_constants(self, changes: Mapping[str, Any]) -> Self:
         return type(self)(with_constants(self.model, changes))
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from ...dsl.composites import time_of
 from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import Dims
 from ..interface import Predictor
@@ -23,14 +24,9 @@ def groups_of(dims: Dims) -> list[str]:
     return [dim for dim in dims if dim not in ("origin", "lag")]
 
 
-def ordered_dims(predictor: Predictor) -> set[str]:
-    model = getattr(predictor, "model", None)
-    return {"origin", "lag", "row", *(model.ordered if model else ())}
-
-
 def keys_of(predictor: Predictor, table: Table, dims: Dims) -> pd.DataFrame:
     """Each row's cell: positions on ordered dimensions, and labels on groups."""
-    ordered = ordered_dims(predictor)
+    ordered = {*predictor.ordered, "row"}
     return pd.DataFrame(
         {dim: table.positions(dim) if dim in ordered else table.frame[dim] for dim in dims}
     )
@@ -114,18 +110,12 @@ def unobserved(
 
 
 def _clock(predictor: Predictor, outcome: str) -> str:
-    model = getattr(predictor, "model", None)
-    ordered = [
-        dim
-        for dim in predictor.outcomes[outcome]
-        if dim == "origin" or (model and dim in model.ordered)
-    ]
-    if not ordered:
+    if (along := time_of(predictor.outcomes[outcome], predictor.ordered)) is None:
         raise RunoffError(
             f"error: `{outcome}` has no ordered dimension to go ahead along"
             "\nhint: give the new rows with `--future`"
         )
-    return "origin" if "origin" in ordered else ordered[-1]
+    return along
 
 
 def _ahead(keys: pd.DataFrame, along: str, count: int) -> pd.DataFrame:

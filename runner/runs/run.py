@@ -27,6 +27,8 @@ from .findings import Findings
 if TYPE_CHECKING:
     from xarray import DataTree
 
+    from ..checks.fit_checks import FitChecks
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
@@ -38,6 +40,7 @@ class Run:
     record: Mapping[str, Any] = field(default_factory=dict)
     """How it was asked for: the spec, the constants that were set and the reading flags."""
     seconds: Mapping[str, float] = field(default_factory=dict)
+    checks: "FitChecks | None" = None
 
     @cached_property
     def findings(self) -> Findings:
@@ -79,7 +82,7 @@ class Run:
         return {
             outcome: ultimates_of(self.fitted, self.table, outcome, prediction, self.horizon)
             for outcome, prediction in self.predictions.items()
-            if self.horizon and is_triangle(self.fitted.predictor.outcomes[outcome])
+            if self.horizon and is_triangle(self.fitted.predictor.outcomes.get(outcome, ()))
         }
 
     @cached_property
@@ -157,6 +160,8 @@ class Run:
         document: dict[str, Any] = {"model": fitted.predictor.name, **fitted.details()}
         if fitted.diagnostics:
             document["diagnostics"] = fitted.diagnostics.to_json()
+        if self.checks:
+            document["checks"] = self.checks.to_json()
         document["parameters"] = {
             label: {
                 key: value for key, value in row.items() if value == value or key in ("mean", "sd")

@@ -63,7 +63,9 @@ def predicted(
     """
     start, predictor = time.perf_counter(), fitted.predictor
     horizon = horizon_of(predictor, fitted.table, to_lag)
-    targets = to_ultimate(predictor, fitted.table, horizon, ahead, future) if horizon else {}
+    whole = fitted.forecasting(ahead, future)
+    fitted, new = (whole, (0, None)) if whole else (fitted, (ahead, future))
+    targets = to_ultimate(predictor, fitted.table, horizon, *new) if horizon else {}
     others = unobserved(predictor, fitted.table, ahead, future)
     targets |= {name: cells for name, cells in others.items() if len(cells)}
     if not targets:

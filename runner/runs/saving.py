@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.library import SHIPPED
+from ...dsl.library import is_shipped
 from ..interface import FitOptions
 from ..predictors import load_predictor
 from ..reading import Table
@@ -55,15 +55,15 @@ def save(run: Run, folder: Path) -> None:
     with whole_or_nothing(folder) as partial:
         paths = []
         for source in predictor.sources:
-            path = Path(source.path)
-            shipped = SHIPPED.resolve() in path.resolve().parents or path.parent.name == "library"
-            paths.append(Path("specs", "library" * shipped, path.name))
+            paths.append(Path("specs", "library" * is_shipped(source), Path(source.path).name))
             (partial / paths[-1]).parent.mkdir(parents=True, exist_ok=True)
             (partial / paths[-1]).write_text(source.text, encoding="utf-8")
         run.findings.save(partial)
         if run.future is not None:
             run.future.save(partial / "future")
         fitted.save(partial)
+        if run.checks:
+            run.checks.save(partial)
         manifest = {
             "format": FORMAT,
             "name": predictor.name,

@@ -1,0 +1,79 @@
+"""A stack or a pipeline as JSON. It carries its members' specs, so it runs alone."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .composites import Pipeline, Stack, sources_of
+from .diagnostics import RunoffError, Source
+from .formatter import show
+from .library import Finder, is_shipped
+
+FORMAT = 1
+SCHEMAS = Path(__file__).parent.parent / "grammar"
+MAX_BYTES = 5_000_000
+
+
+def config_file(composite: Stack | Pipeline) -> tuple[str, str]:
+    """Its name and its text."""
+    kind = "stack" if isinstance(composite, Stack) else "pipeline"
+    config: dict[str, Any] = {"format": FORMAT, "kind": kind, "name": composite.name}
+    if isinstance(composite, Stack):
+        config["models"] = [part.written for part in composite.parts]
+        config["covariates"] = [show(each.expression) for each in composite.covariates]
+        config["holdout"] = composite.holdout
+    else:
+        config |= {"develop": composite.develop.written, "using": next(iter(composite.outcomes))}
+        config |= {"industry": composite.industry.written} if composite.industry else {}
+        config |= {"forecast": composite.forecast.written, "ahead": composite.ahead}
+    config |= {"method": composite.method, "specs": {}, "library": {}}
+    for source in sources_of(composite)[1:]:
+        shelf = config["library" if is_shipped(source) else "specs"]
+        shelf[Path(source.path).stem] = source.text.splitlines()
+    return f"{composite.name}.{kind}.json", json.dumps(config, indent=2, ensure_ascii=False) + "\n"
+
+
+def read_config(path: Path) -> tuple[Source, Finder]:
+    """The spec that a config stands for, and a finder that knows only the specs inside it."""
+    config = _validated(path)
+    texts = {
+        path / shelf / f"{name}.spec": "\n".join([*lines, ""])
+        for shelf in ("specs", "library")
+        for name, lines in config.get(shelf, {}).items()
+    }
+    own = path / "specs" / f"{config['name']}.{config['kind']}.spec"
+    return Source(str(own), "\n".join([*_lines(config), ""])), Finder(path / "library", texts=texts)
+
+
+def _validated(path: Path) -> dict[str, Any]:
+    from jsonschema import ValidationError, validate
+
+    hint = "hint: write it again with `runoff compile`"
+    if path.stat().st_size > MAX_BYTES:
+        raise RunoffError(f"{path}: error: a config may hold at most {MAX_BYTES:,} bytes")
+    try:
+        config = json.loads(path.read_bytes())
+        kind = "pipeline" if isinstance(config, dict) and "develop" in config else "stack"
+        validate(config, json.loads((SCHEMAS / f"{kind}.schema.json").read_bytes()))
+    except (ValueError, RecursionError) as error:
+        raise RunoffError(f"{path}: error: this is not JSON: {error}\n{hint}") from None
+    except ValidationError as error:
+        problem = f"{ascii(error.json_path)[1:-1]}: {error.message[:200]}"
+        raise RunoffError(f"{path}: error: this is not a config: {problem}\n{hint}") from None
+    return config
+
+
+def _lines(config: dict[str, Any]) -> Iterator[str]:
+    def option(word: str) -> str:
+        return f" {word} {config[word]}" if word in config else ""
+
+    yield f"{config['kind']} {config['name']}"
+    if config["kind"] == "stack":
+        yield f"models {', '.join(config['models'])}"
+    else:
+        yield f"develop {config['develop']}{option('using')}"
+        yield f"forecast {config['forecast']}{option('ahead')}"
+    yield from (f"{word} {config[word]}" for word in ("industry", "holdout") if word in config)
+    covariates = ", ".join(config.get("covariates", ()))
+    yield f"method {config['method']}" + f"({covariates})" * bool(covariates)

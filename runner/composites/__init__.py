@@ -1,0 +1,1 @@
+"""What stacks and pipelines share: predictors that are made of other predictors."""

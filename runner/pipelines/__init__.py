@@ -1,0 +1,1 @@
+"""Development to ultimate, then a forecast of new origins' loss ratios."""
