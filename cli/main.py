@@ -14,8 +14,12 @@ COMMANDS: list[str] = [
     "models",
     "fit",
     "predict",
+    "backtest",
     "verify",
     "simulate",
+    "sbc",
+    "sensitivity",
+    "compare",
     "priors",
     "read",
     "fmt",
@@ -44,3 +48,7 @@ class Commands(click.Group):
 @click.version_option(package_name="runoff")
 def main() -> None:
     """Short, reviewable Bayesian models of insurance loss development."""
+
+
+if __name__ == "__main__":
+    main()
