@@ -1,13 +1,12 @@
 """Samples quickly first, then with ever more care until the fit converges."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...backends import driver
-from ...backends.problem import Progress, Samples, Settings
+from ...backends.problem import Progress, Samples
 from ...dsl.diagnostics import RunoffError
 from ...dsl.ir import Distribution, Draw
 from ...dsl.lowering.sampling import centring
@@ -16,19 +15,13 @@ from ..binding.bound import Bound
 from ..binding.plan import Plan
 from ..evaluating.evaluation import evaluate
 from ..interface import FitOptions
+from .ladder import Attempt, first_attempt, next_attempt
 from .posterior import Posterior
 from .starts import Starts, possible_starts
-from .verdict import MIN_ESS, Diagnostics
+from .verdict import Diagnostics
 
 if TYPE_CHECKING:
     from .predictor import ModelPredictor
-
-
-@dataclass(frozen=True)
-class Attempt:
-    settings: Settings
-    thin: int = 1
-    """It draws this many for each that it keeps."""
 
 
 @dataclass(frozen=True)
@@ -38,20 +31,13 @@ class Sampled:
     seconds: dict[str, float]
 
 
-def _attempts(options: FitOptions) -> Iterator[Attempt]:
-    first = Settings(options.seed, options.chains, options.draws, cores=options.cores)
-    yield Attempt(first)
-    if options.total_draws > MIN_ESS:
-        yield Attempt(replace(first, warmup=500, target_accept=0.96), thin=2)
-        yield Attempt(replace(first, warmup=1000, target_accept=0.995, metric="diagonal"), thin=4)
-
-
 def sample(
     predictor: "ModelPredictor", bound: Bound, options: FitOptions, progress: Progress
 ) -> Sampled:
     seconds = {"compile": 0.0, "sample": 0.0}
     best: Sampled | None = None
-    for count, attempt in enumerate(_attempts(options), 1):
+    attempt = first_attempt(options, sum(map(len, bound.reached.values())))
+    while attempt:
         tuning = None
         if best is not None:
             progress(f"Trying again with safer settings: {best.diagnostics.troubles[0]}")
@@ -64,9 +50,8 @@ def sample(
         posterior = _posterior(arrays, bound, samples, attempt.thin, options)
         found = Sampled(posterior, posterior.diagnostics(), seconds)
         best = min(found, best or found, key=_badness)
-        best = replace(best, diagnostics=replace(best.diagnostics, attempts=count))
-        if best.diagnostics.converged:
-            break
+        best = replace(best, diagnostics=replace(best.diagnostics, attempts=attempt.number))
+        attempt = next_attempt(attempt, found.diagnostics)
     assert best is not None
     return best
 

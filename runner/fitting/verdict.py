@@ -28,6 +28,10 @@ class Diagnostics:
         return self.divergences > self.draws * MAX_DIVERGENT_SHARE
 
     @property
+    def mixed(self) -> bool:
+        return self.max_r_hat <= MAX_R_HAT and self.min_ess_bulk >= MIN_ESS
+
+    @property
     def troubles(self) -> list[str]:
         found = []
         if not self.max_r_hat <= MAX_R_HAT:
