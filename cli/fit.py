@@ -31,6 +31,7 @@ from .results import finish
     default=True,
     help="Develop a triangle to ultimate, or give the parameters alone.",
 )
+@click.option("--checks", is_flag=True, help="Also check residuals, replicates, LOO and priors.")
 @draws_out_option
 @json_option
 @reading_options

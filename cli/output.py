@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..runner.documents import plain
+from ..runner.documents import format_number, plain
 
 
 def emit_json(document: Any) -> None:
@@ -46,11 +46,6 @@ def show_table(
     if title:
         console.print(Text(_cell(title), style="bold"))
     console.print(table)
-
-
-def format_number(value: float) -> str:
-    """Whole units from 1,000 up, and four significant figures below."""
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value + 0.0:.4g}"
 
 
 def _cell(value: Any) -> str:

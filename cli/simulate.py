@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from .options import json_option, seed_option, set_option
-from .output import emit_json
 from .reading_options import reading_options
+from .verdicts import finish_check
 
 
 @click.command("simulate")
@@ -14,11 +14,18 @@ from .reading_options import reading_options
 @click.argument("data")
 @set_option
 @seed_option
-@click.option("--out", metavar="PATH", help="Write the data, as CSV or Parquet.")
+@click.option(
+    "--out",
+    metavar="PATH",
+    help="The fake data (.csv, .parquet), the picture (.svg, .png, .pdf), or a folder for both.",
+)
 @json_option
 @reading_options
 def command(spec: str, data: str, as_json: bool, **flags: Any) -> None:
-    """Make fake data in the shape of yours. --set also takes parameters."""
+    """Make fake data in the shape of yours, and show what the priors imply.
+
+    --set also takes a parameter, as `fit` prints it: `noise=-3`, `log_link[2]=0.8`.
+    """
     from ..runner.commands.simulate import simulate
 
-    emit_json(simulate(spec, data, **flags).to_json())
+    finish_check(simulate(spec, data, **flags), as_json)

@@ -14,3 +14,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def format_number(value: float) -> str:
+    """Whole units from 1,000 up, and four significant figures below."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e18 else f"{value + 0.0:.4g}"

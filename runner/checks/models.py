@@ -1,11 +1,11 @@
 """The model that a check works on, and variants of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.ir import Draw, Model
+from ...dsl.ir import Case, Distribution, Draw, Model, Variable
 from ..fitting.predictor import ModelPredictor
 from ..predictors import Spec, load_predictor
 
@@ -20,19 +20,42 @@ def load_model(spec: Spec, constants: Mapping[str, Any] | None, command: str) ->
     return predictor
 
 
+def load_models(
+    specs: Sequence[Spec], constants: Mapping[str, Any] | None, command: str
+) -> list[ModelPredictor]:
+    """Each takes the constants that it has. One that none has is refused."""
+    models = [load_model(spec, None, command) for spec in specs]
+    own = [constants_of(each, constants) for each in models]
+    own[0] |= {k: v for k, v in (constants or {}).items() if not any(k in each for each in own)}
+    return [each.with_constants(changes) for each, changes in zip(models, own, strict=True)]
+
+
+def constants_of(predictor: ModelPredictor, values: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in (values or {}).items()
+        if key.partition("[")[0].strip() in predictor.constants
+    }
+
+
+def with_own_draws(variable: Variable, change: Callable[[Draw], Draw]) -> Variable:
+    cases = (
+        replace(case, value=change(case.value)) if isinstance(case.value, Draw) else case
+        for case in variable.cases
+    )
+    return replace(variable, cases=tuple(cases))
+
+
 def with_draws(model: Model, change: Callable[[Draw], Draw]) -> Model:
     """The model with every `~` changed."""
-    variables = {
-        name: replace(
-            variable,
-            cases=tuple(
-                replace(case, value=change(case.value)) if isinstance(case.value, Draw) else case
-                for case in variable.cases
-            ),
-        )
-        for name, variable in model.variables.items()
-    }
+    variables = {name: with_own_draws(each, change) for name, each in model.variables.items()}
     return replace(model, variables=variables)
+
+
+def family_of(case: Case) -> str | None:
+    """Of a `~`. A mixture has none."""
+    law = case.value.law if isinstance(case.value, Draw) else None
+    return law.family if isinstance(law, Distribution) else None
 
 
 def unweighted(model: Model) -> Model:

@@ -1,8 +1,9 @@
-"""One fake data set, with the truth behind it."""
+"""One fake data set with the truth behind it, and the prior predictive check."""
 
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,23 @@ from ..interface import FitOptions
 from ..reading import Table
 from ..reading.names import is_loss
 from ..runs.exporting import write_table
+from ..runs.run import records
+from .check import Check, folder_of
+from .implied import Implied, implied, premium_of
 from .simulator import Simulator
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DATA_FILES = (".csv", ".parquet", ".pq")
+MAX_ABSURD = 0.1
+"""A prior may be generous: it is flagged only if more than this share of its draws are absurd."""
 _TRIES = 20
+_MOST_NUMBERS = 10_000_000
 
 
-class Simulation:
+class Simulation(Check):
+    command = "simulate"
     data: pd.DataFrame
     """Under the spec's names and the user's labels, ready for `fit`."""
     parameters: pd.Series
@@ -25,12 +37,13 @@ class Simulation:
 
     def __init__(self, simulator: Simulator, options: FitOptions) -> None:
         self._simulator, self._options = simulator, options
+        self.name, self.from_prior = simulator.model.name, not simulator.chosen.cells
         self.notes = [*simulator.table.notes, *simulator.notes]
         worlds = simulator.draw(_TRIES, options.rng("simulation"))
         if not worlds.finite.any():
             raise RunoffError(
-                f"error: `{simulator.model.name}` gave no finite data in {_TRIES} tries\nhint: "
-                "look for a value that is set outside its range, or a prior so vague that it overflows"
+                f"error: `{self.name}` gave no finite data in {_TRIES} tries\nhint: look for a "
+                "value that is set outside its range, or a prior so vague that it overflows"
             )
         world = int(np.argmax(worlds.finite))
         if world:
@@ -40,18 +53,77 @@ class Simulation:
 
     def _readable(self, table: Table) -> pd.DataFrame:
         """Losses that fall often would be taken for increments, unless their header says not."""
-        frame = table.to_frame()
+        frame, premium = table.to_frame(), premium_of(table)
+        frame = frame if premium is None else frame.assign(premium=premium)
         try:
             replace(table, declared=()).checked(self._simulator.predictor.request)
         except RunoffError:
-            names = {
-                name: f"cumulative_{name}" for name in self._simulator.triangles if is_loss(name)
-            }
-            return frame.rename(columns=names)
+            losses = filter(is_loss, self._simulator.triangles)
+            return frame.rename(columns={name: f"cumulative_{name}" for name in losses})
         return frame
 
-    def save(self, out: str | Path) -> None:
-        write_table(self.data, Path(out))
+    @cached_property
+    def implied(self) -> list[Implied]:
+        simulator = self._simulator
+        count = min(max(_MOST_NUMBERS // simulator.size, 200), 4000)
+        return implied(simulator, simulator.draw(count, self._options.rng("prior predictive")))
 
-    def to_json(self) -> dict[str, Any]:
-        return {"parameters": self.parameters.to_dict()}
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """Quantiles of what is implied, the value in the real data, and the share that is absurd."""
+        return pd.DataFrame(
+            [
+                (*each.quantiles([0.05, 0.5, 0.95]), each.observed, each.absurd)
+                for each in self.implied
+            ],
+            pd.Index([each.name for each in self.implied], name="quantity"),
+            ["p5", "p50", "p95", "observed", "absurd"],
+        )
+
+    @cached_property
+    def findings(self) -> list[str]:  # pyright: ignore[reportIncompatibleVariableOverride]
+        absurd = [each for each in self.implied if self.from_prior and each.absurd > MAX_ABSURD]
+        worst = {each.kind: each for each in sorted(absurd, key=lambda each: each.absurd)}
+        return [_absurdity(each) for each in reversed(worst.values())]
+
+    def conclusion(self) -> str:
+        if not self.from_prior:
+            return f"Simulated `{self.name}` at the chosen values, and the rest from its priors."
+        if self.passed:
+            return f"The priors of `{self.name}` imply nothing absurd."
+        return f"The priors of `{self.name}` imply absurd values; tighten them:"
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        shown = self.summary.assign(absurd=self.summary["absurd"].map("{:.0%}".format))
+        source = "priors" if self.from_prior else "chosen values"
+        return {
+            "True values behind the fake data": self.parameters.rename_axis("parameter").to_frame(),
+            f"What the {source} imply": shown.rename(columns={"observed": "your data"}),
+        }
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "model": self.name,
+            "seed": self._options.seed,
+            "parameters": self.parameters.to_dict(),
+            "implied": records(self.summary),
+            "data": self.data.to_dict("records"),
+        }
+
+    def figure(self) -> "Figure":
+        from ..plotting.implied import implied_figure
+
+        return implied_figure(self.implied)
+
+    def save(self, out: str | Path) -> None:
+        if Path(out).suffix.lower() in DATA_FILES:
+            return write_table(self.data, Path(out))
+        super().save(out)
+        if folder := folder_of(out):
+            write_table(self.data, folder / "simulated.csv")
+
+
+def _absurdity(each: Implied) -> str:
+    low, high = each.limits
+    outside = f"outside {low:,.3g} to {high:,.3g}" if np.isfinite(high) else "not a finite number"
+    return f"The {each.name} is {outside} in {each.absurd:.0%} of draws."

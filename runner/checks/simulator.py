@@ -21,7 +21,7 @@ from ..predicting.scenarios import moved
 from ..predicting.targets import groups_of, is_triangle, latest_cells
 from ..reading import Table
 from .chosen import choose
-from .models import unweighted, with_draws, with_tuples_apart
+from .models import family_of, unweighted, with_draws, with_tuples_apart
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,9 @@ class Worlds:
     """What the model might have produced. Every array has a column for each world."""
 
     parameters: pd.DataFrame
+    """What `fit` would print."""
+    drawn: pd.DataFrame
+    """What a sampler would draw: the parameters that the likelihood reads, hidden ones too."""
     rows: Mapping[str, np.ndarray]
     """Each outcome, on every row of the table."""
     latest: Mapping[str, np.ndarray]
@@ -66,6 +69,7 @@ class Simulator:
                 if name in self.chosen.cells or name.rpartition(".")[0] not in self.chosen.cells
             }
         )
+        self._reached = self._on_blank(bound.reached)
         self._data = self._on_blank(
             {name: np.flatnonzero(~np.isnan(self.layout.fixed[name])) for name in self._drawn}
         )
@@ -100,13 +104,15 @@ class Simulator:
 
     def _planned(self) -> Plan:
         wanted = {**self._reported, **self._data}
+        for name, cells in self._reached.items():
+            wanted[name] = np.union1d(wanted.get(name, cells), cells)
         for name in self.series:
             wanted[name] = np.union1d(wanted[name], self._ends(name)[1])
         return Plan(self._blank, wanted, known=self._on_blank(self.chosen.cells), predicting=True)
 
     def _refuse_improper(self) -> None:
         for task in self._plan.tasks:
-            if isinstance(task.case.value, Draw) and _is_flat(task.case.value):
+            if family_of(task.case) == "flat":
                 raise RunoffError(
                     f"{task.case.note.span}: error: the prior of `{task.name}` is improper, so "
                     "nothing can be drawn from it\nhint: give it a proper prior, such as a wide "
@@ -129,15 +135,15 @@ class Simulator:
             row = pd.Index(self._plan.wanted[name]).get_indexer(pd.Index(cells))
             return np.where(row[:, None] >= 0, drawn[name][row], np.nan)
 
-        labels = [
-            label
-            for name, cells in self._reported.items()
-            for label in cell_labels(self._blank, name, cells)
-        ]
-        values = np.concatenate([np.empty((0, count)), *(drawn[name] for name in self._reported)])
+        def labelled(some: Cells) -> pd.DataFrame:
+            labels = [label for each in some.items() for label in cell_labels(self._blank, *each)]
+            values = np.concatenate([np.empty((0, count)), *(at(*each) for each in some.items())])
+            return pd.DataFrame(values, index=labels).dropna(how="all")
+
         ends = {name: self._ends(name) for name in self.series}
         return Worlds(
-            pd.DataFrame(values, index=labels).dropna(how="all"),
+            labelled(self._reported),
+            labelled(self._reached),
             {name: at(name, self._blank.space(name).of_rows) for name in self._data},
             {name: at(name, latest) for name, (latest, _) in ends.items()},
             {name: at(name, ultimate) for name, (_, ultimate) in ends.items()},
@@ -149,12 +155,12 @@ class Simulator:
         return replace(self.table, frame=self.table.frame.assign(**columns))
 
 
-def _is_flat(draw: Draw) -> bool:
-    return isinstance(draw.law, Distribution) and draw.law.family == "flat"
-
-
 def _flat_as_uniform(draw: Draw) -> Draw:
     low, high = draw.bounds
-    if _is_flat(draw) and isinstance(low, Number) and isinstance(high, Number):
+    if (
+        draw.law == Distribution("flat", ())
+        and isinstance(low, Number)
+        and isinstance(high, Number)
+    ):
         return replace(draw, law=Distribution("uniform", (low, high)), bounds=(None, None))
     return draw

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, overload
 
@@ -10,6 +11,8 @@ from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
 from ..books.book import Book
 from ..books.running import fit_book
+from ..checks.models import load_model
+from ..fitting.predictor import ModelFit
 from ..interface import FitOptions, to_stderr
 from ..predictors import Spec, load_predictor
 from ..reading import ReadOptions
@@ -37,6 +40,7 @@ def fit(
     scheduler: str | None = None,
     out: str | Path | None = None,
     predict: bool = True,
+    checks: bool = False,
     progress: Progress = to_stderr,
     **reading: Any,
 ) -> Run | Book:
@@ -50,6 +54,12 @@ def fit(
     how = ReadOptions(by=by or (), **reading)
     if scheduler is not None and not how.by:
         raise RunoffError("error: `--scheduler` shares out segments, so it needs `--by`")
+    if checks and how.by:
+        raise RunoffError(
+            "error: `--checks` looks at one fit\nhint: choose a segment with `--where`"
+        )
+    if checks:
+        load_model(predictor, None, "--checks")
     folder = None if out is None else Path(out)
     if folder and not how.by:
         require_free(folder)
@@ -67,6 +77,10 @@ def fit(
             predictor, table, how.by, options, progress, record, predict, scheduler, folder
         )
     run = run_on(predictor, table, options, progress, record, predict)
+    if checks and isinstance(run.fitted, ModelFit):
+        from ..checks.fit_checks import FitChecks
+
+        run = replace(run, checks=FitChecks(run.fitted.posterior))
     if folder:
         run.save(folder)
     return run

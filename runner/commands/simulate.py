@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..checks.models import load_model
-from ..checks.simulation import Simulation
+from ...dsl.diagnostics import RunoffError
+from ..checks.check import folder_of
+from ..checks.models import constants_of, load_model
+from ..checks.simulation import DATA_FILES, Simulation
 from ..checks.simulator import Simulator
 from ..interface import FitOptions
 from ..predictors import Spec
-from ..reading import ReadOptions, read_table
+from ..reading import ReadOptions
+from ..reading.context import read_with_context
 
 
 def simulate(
@@ -26,12 +29,20 @@ def simulate(
 
     `set` takes constants and parameters alike.
     """
+    if out is not None and Path(out).suffix.lower() not in DATA_FILES:
+        folder_of(out)
+    if (
+        out is not None
+        and isinstance(data, str | Path)
+        and Path(out).resolve() == Path(data).resolve()
+    ):
+        raise RunoffError(f"error: fake data would replace {data}\nhint: choose another `--out`")
     predictor = load_model(spec, None, "simulate")
-    chosen = dict(set or {})
-    constants = [key for key in chosen if key.partition("[")[0].strip() in predictor.constants]
-    predictor = predictor.with_constants({key: chosen.pop(key) for key in constants})
+    constants = constants_of(predictor, set)
+    predictor = predictor.with_constants(constants)
+    chosen = {key: value for key, value in (set or {}).items() if key not in constants}
     chosen.update({} if parameters is None else parameters)
-    table = read_table(data, predictor.request, ReadOptions(**reading))
+    table = read_with_context(data, predictor.request, ReadOptions(**reading))
     found = Simulation(Simulator(predictor, table, chosen), FitOptions(seed=seed))
     if out is not None:
         found.save(out)

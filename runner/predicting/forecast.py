@@ -79,11 +79,7 @@ class Forecast:
             }
 
         drawn = evaluate(plan, sampled, options.total_draws, options.rng("predictions"), densities)
-        finite_mean = all(
-            has_mean(t.case.value)
-            for t in plan.tasks
-            if isinstance(t.case.value, Draw) and plan.model[t.name].is_column
-        )
+        finite_mean = predicts_means(plan)
         found = {}
         for name, cells in self.cells.items():
             draws, kept = drawn[name], np.isin(cells, plan.wanted[name])
@@ -125,6 +121,14 @@ class Forecast:
             "\nhint: the usual causes are a mean or variance of 0 or less, as in a link ratio from "
             "zero, and a prior so vague that paths overflow"
         )
+
+
+def predicts_means(plan: Plan) -> bool:
+    return all(
+        has_mean(task.case.value)
+        for task in plan.tasks
+        if isinstance(task.case.value, Draw) and plan.model[task.name].is_column
+    )
 
 
 def _log_mean(densities: np.ndarray, broken: np.ndarray) -> np.ndarray:

@@ -1,0 +1,78 @@
+"""Leave-one-out cross-validation, from one fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp
+
+from ..binding.plan import Plan
+from ..evaluating.evaluation import Evaluation, Values, evaluate
+from ..fitting.posterior import Posterior
+from .importance import MAX_K, reweighted
+
+_CELLS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Loo:
+    """Each array has an entry for each observation, on the scale of its outcome."""
+
+    cells: list[tuple[str, int]]
+    elpd: np.ndarray
+    pareto_k: np.ndarray
+    fitted: np.ndarray
+    """The log density with the observation left in."""
+
+    @property
+    def unreliable(self) -> np.ndarray:
+        """The observations for which reweighting cannot stand in for a refit, worst first."""
+        order = np.argsort(-self.pareto_k, kind="stable")
+        return order[self.pareto_k[order] > MAX_K]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "elpd": float(self.elpd.sum()),
+            "se": standard_error(self.elpd),
+            "p_loo": float((self.fitted - self.elpd).sum()),
+            "observations": len(self.cells),
+            "max_pareto_k": float(self.pareto_k.max()),
+            "high_pareto_k": len(self.unreliable),
+        }
+
+
+def standard_error(terms: np.ndarray) -> float:
+    """Of their sum."""
+    return float(np.sqrt(len(terms) * terms.var()))
+
+
+def loo(posterior: Posterior) -> Loo:
+    cells, rows = [], []
+    for name, scored in posterior.bound.likelihood.cells.items():
+        for start in range(0, len(scored), _CELLS_AT_ONCE):
+            some = scored[start : start + _CELLS_AT_ONCE]
+            cells += [(name, int(cell)) for cell in some]
+            for log_lik, weight in zip(*log_likelihood(posterior, name, some), strict=True):
+                without = reweighted(-weight * log_lik)
+                rows.append(
+                    (logsumexp(log_lik, b=without.weights), without.pareto_k, log_mean(log_lik))
+                )
+    return Loo(cells, *np.array(rows).T)
+
+
+def log_mean(logs: np.ndarray) -> float:
+    return float(np.logaddexp.reduce(logs) - np.log(len(logs)))
+
+
+def log_likelihood(
+    posterior: Posterior, name: str, cells: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of some cells in each draw, and their weights. A parameter that was not fitted is drawn."""
+
+    def extract(evaluation: Evaluation) -> Values:
+        return {"log_lik": evaluation.log_lik(name), "weight": evaluation.weights(name)}
+
+    bound, options = posterior.bound, posterior.options
+    plan = Plan(bound.layout, scored={name: cells}, known=bound.reached)
+    found = evaluate(plan, posterior.sampled, options.total_draws, options.rng("log_lik"), extract)
+    return found["log_lik"], found["weight"]

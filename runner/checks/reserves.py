@@ -1,0 +1,54 @@
+"""The total reserve, as the one number that checks follow."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..interface import Fitted, Predictor
+from ..predicting.targets import LATEST, is_triangle, latest_cells
+from ..reading import Table
+from ..reading.names import meaning
+
+
+def reserve_name(table: Table, outcome: str) -> str:
+    """What an outcome's ultimate less its latest is called."""
+    names = (outcome, table.headers.get(outcome, outcome))
+    return "ibnr" if "reported" in map(meaning, names) else "reserve"
+
+
+@dataclass(frozen=True)
+class Reserve:
+    name: str
+    outcome: str
+    ends: pd.DataFrame
+    """The cell at the horizon, for each origin that has yet to reach it."""
+    latest: float
+
+    @classmethod
+    def of(cls, predictor: Predictor, table: Table) -> Self | None:
+        """Of paid losses, or else the first triangle. None if nothing is left to develop."""
+        triangles = [name for name, dims in predictor.outcomes.items() if is_triangle(dims)]
+        if not triangles:
+            return None
+        outcome = "paid" if "paid" in triangles else triangles[0]
+        horizon = predictor.horizon(table)
+        series = latest_cells(predictor, table, outcome, horizon)
+        series = series[series["lag"] < horizon].reset_index(drop=True)
+        if series.empty:
+            return None
+        ends = series.assign(lag=horizon).drop(columns=LATEST)
+        return cls(reserve_name(table, outcome), outcome, ends, float(series[LATEST].sum()))
+
+    @property
+    def targets(self) -> dict[str, pd.DataFrame]:
+        return {self.outcome: self.ends}
+
+    def total(self, ends: np.ndarray) -> np.ndarray:
+        return ends.sum(axis=0) - self.latest
+
+    def predicted(self, fitted: Fitted) -> tuple[np.ndarray, bool]:
+        """Its draws, which are NaN if any cell is refused, and whether they have a mean."""
+        prediction = fitted.predict(self.targets, strict=False)[self.outcome]
+        return self.total(prediction.draws), prediction.has_mean

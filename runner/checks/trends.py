@@ -1,0 +1,73 @@
+"""Tests for patterns in residuals, allowing for what the model's parameters absorb.
+
+At the true parameters the residuals are independent standard normals, so a unit contrast of them
+has variance 1. That splits into its variance within the posterior and the variance of its
+posterior mean; the mean over the root of the second part is a score test.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtr
+
+from .residuals import Residuals, normal_score
+
+FALSE_ALARMS = 0.01
+"""For each trend; for the changes of spread together; and for the odd periods together."""
+_LEAST_VARIANCE = 0.1
+"""A pattern that the model all but absorbs is not magnified beyond this."""
+
+
+@dataclass(frozen=True)
+class Pattern:
+    kind: Literal["trend", "spread", "period"]
+    along: str
+    z: float
+    family: int = 1
+    """How many tests share its rate of false alarms."""
+    label: str = ""
+
+    @property
+    def p_value(self) -> float:
+        return min(2 * float(ndtr(-abs(self.z))) * self.family, 1.0)
+
+    @property
+    def flagged(self) -> bool:
+        return self.p_value < FALSE_ALARMS
+
+    def sentence(self, outcome: str) -> str:
+        up, figures = self.z > 0, f"(z = {self.z:.1f})"
+        if self.kind == "period":
+            runs = "high" if up else "low"
+            return (
+                f"The residuals of `{outcome}` run {runs} in {self.along} {self.label} {figures}."
+            )
+        if self.kind == "spread":
+            return f"The residuals of `{outcome}` {'widen' if up else 'narrow'} with {self.along} {figures}."
+        return f"The residuals of `{outcome}` trend {'up' if up else 'down'} with {self.along} {figures}."
+
+
+def patterns(residuals: Residuals, axes: Mapping[str, np.ndarray]) -> Iterator[Pattern]:
+    """A trend in level and in spread along each of `axes`, and the oddest calendar period."""
+    # A cell of less weight is fitted as if it were noisier.
+    scale = np.sqrt(residuals.weight)[:, None]
+    levels = residuals.by_draw * scale
+    sizes = normal_score(2 * ndtr(abs(residuals.by_draw)) - 1) * scale
+    for along, values in axes.items():
+        contrast = values - np.average(values, weights=residuals.weight)
+        yield Pattern("trend", along, _score(contrast, levels))
+        yield Pattern("spread", along, _score(contrast, sizes), len(axes))
+    if "calendar" in axes:
+        periods = residuals.labels["calendar"].to_numpy()
+        scores = {
+            label: _score(1.0 * (periods == label), levels) for label in dict.fromkeys(periods)
+        }
+        oddest = max(scores, key=lambda label: abs(scores[label]))
+        yield Pattern("period", "calendar", scores[oddest], len(scores), oddest)
+
+
+def _score(contrast: np.ndarray, by_draw: np.ndarray) -> float:
+    sums = contrast @ by_draw / np.linalg.norm(contrast)
+    return float(sums.mean() / np.sqrt(max(1 - sums.var(), _LEAST_VARIANCE)))

@@ -1,0 +1,70 @@
+"""`runoff.sbc`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ...backends.problem import Progress
+from ...dsl.diagnostics import RunoffError
+from ..checks.check import folder_of
+from ..checks.models import load_models, unweighted
+from ..checks.ranking import play
+from ..checks.sbc import FEWEST_FITS, SelfCheck
+from ..checks.simulator import Simulator
+from ..checks.workers import Workers
+from ..composites.parts import merged
+from ..fitting.predictor import ModelPredictor
+from ..interface import FitOptions, to_stderr
+from ..predictors import Spec
+from ..reading import ReadOptions, read_table
+
+
+def sbc(
+    spec: Spec,
+    data: Any,
+    *,
+    fits: int = 200,
+    truth: Spec | None = None,
+    set: Mapping[str, Any] | None = None,
+    backend: str = "pymc",
+    seed: int = 1,
+    chains: int = 4,
+    draws: int = 1000,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    progress: Progress = to_stderr,
+    **reading: Any,
+) -> SelfCheck:
+    """Simulation-based calibration on data in the shape of `data`, from `truth` or the spec itself."""
+    if fits < FEWEST_FITS:
+        raise RunoffError(f"error: `fits` must be at least {FEWEST_FITS}")
+    models = load_models([spec] if truth is None else [spec, truth], set, "sbc")
+    predictor, source = ModelPredictor(unweighted(models[0].model)), models[-1]
+    if lacking := predictor.outcomes.keys() - source.outcomes.keys():
+        raise RunoffError(
+            f"error: `{source.name}` does not simulate `{min(lacking)}`, which `{predictor.name}` fits"
+            "\nhint: choose a `--truth` with the same outcomes"
+        )
+    options = FitOptions(backend, seed, chains, draws)
+    workers = Workers(jobs, scheduler, folder_of(out), set)
+    table = read_table(
+        data, merged(each.request for each in models), ReadOptions(**reading)
+    )
+    progress(table.summary())
+    simulator = Simulator(source, table)
+    prior = (
+        None
+        if truth is None
+        else Simulator(predictor, table).draw(4000, options.rng("prior")).parameters
+    )
+    # Printed here, so that no worker has to.
+    predictor.sampling_code(backend)
+    tasks = {number: (simulator, predictor, options, number) for number in range(fits)}
+    rounds = workers.map(play, tasks, workers.identity(models, table, options))
+    notes = [*table.notes, *simulator.notes]
+    notes += ["Every `weight` is set to 1."] * (predictor.model != models[0].model)
+    found = SelfCheck((predictor.name, source.name), list(rounds.values()), prior, notes)
+    if out is not None:
+        found.save(out)
+    return found

@@ -1,0 +1,65 @@
+"""`runoff.sensitivity`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...backends.problem import Progress
+from ...dsl.diagnostics import RunoffError
+from ..checks.changes import varied
+from ..checks.check import folder_of
+from ..checks.models import load_model
+from ..checks.reserves import Reserve
+from ..checks.sensitivity import Sensitivity
+from ..checks.tracking import Tracker
+from ..checks.workers import Workers
+from ..interface import FitOptions, to_stderr
+from ..predictors import Spec
+from ..reading import ReadOptions, read_table
+
+
+def sensitivity(
+    spec: Spec,
+    data: Any,
+    *,
+    of: str | Sequence[str] = (),
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    leave_out: str | Sequence[str] = (),
+    power: float = 4.0,
+    set: Mapping[str, Any] | None = None,
+    backend: str = "pymc",
+    seed: int = 1,
+    chains: int = 4,
+    draws: int = 1000,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    progress: Progress = to_stderr,
+    **reading: Any,
+) -> Sensitivity:
+    """How the reserve, or the quantities named in `of`, move with the model's inputs.
+
+    Each prior is raised to `power` and to one over it; each label of the
+    dimensions in `leave_out` is left out; and each constant in `vary` takes its values.
+    """
+    if not power > 1:
+        raise RunoffError("error: `power` must be above 1")
+    predictor, options = (
+        load_model(spec, set, "sensitivity"),
+        FitOptions(backend, seed, chains, draws),
+    )
+    workers = Workers(jobs, scheduler, folder_of(out), set)
+    table = read_table(data, predictor.request, ReadOptions(**reading))
+    progress(table.summary())
+    bound = predictor.bind(table)
+    tracker = Tracker(bound, Reserve.of(predictor, table), _several(of))
+    constants = list(varied(predictor, bound, vary or {}))
+    fitted = predictor.fit(table, options, progress, tracker.targets)
+    found = Sensitivity(fitted, tracker, power, _several(leave_out), constants, workers)
+    if out is not None:
+        found.save(out)
+    return found
+
+
+def _several(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
