@@ -12,6 +12,7 @@ _HOMES = {
     "predict": ".runner.commands.predict",
     "backtest": ".runner.commands.backtest",
     "priors": ".runner.commands.priors",
+    "report": ".runner.commands.report",
     "verify": ".runner.commands.verify",
     "simulate": ".runner.commands.simulate",
     "sbc": ".runner.commands.sbc",

@@ -1,12 +1,9 @@
 """Prints a book."""
 
-from collections import defaultdict
 from typing import TYPE_CHECKING
 
-import click
-
 from .options import NOT_CONVERGED
-from .output import emit_json, show_table
+from .output import emit_json, say, show_table
 
 if TYPE_CHECKING:
     from ..runner.books.book import Book
@@ -21,7 +18,6 @@ _TITLES = {
     "divergences": "diverged",
 }
 _FORMATS = {"min_ess_bulk": "{:,.0f}", "max_r_hat": "{:.3f}", "divergences": "{:,.0f}"}
-_MOST_NAMED = 3
 
 
 def finish_book(book: "Book", as_json: bool) -> None:
@@ -30,17 +26,18 @@ def finish_book(book: "Book", as_json: bool) -> None:
         emit_json(book.to_json())
     else:
         _show_segments(book)
-    _show_notes(book)
+    for note in book.notes:
+        say(f"note: {note}", err=True)
     for segment in book:
         if segment.error is not None:
-            click.echo(f"{segment.name}: {segment.error}", err=True)
+            say(f"{segment.name}: {segment.error}", err=True)
     if not book.converged:
         failed = sum(segment.error is not None for segment in book)
         unsure = sum(not segment.converged for segment in book) - failed
         parts = [f"{failed:,} failed"] * bool(failed)
         parts += [f"{unsure:,} did not converge, so do not rely on their figures"] * bool(unsure)
         verdict = f"Of {len(book):,} segments, {' and '.join(parts)}."
-        click.secho(verdict, fg="red", bold=True, err=as_json)
+        say(verdict, fg="red", bold=True, err=as_json)
         raise SystemExit(NOT_CONVERGED)
 
 
@@ -52,16 +49,3 @@ def _show_segments(book: "Book") -> None:
     rows = [(*labels, *row) for labels, row in zip(table.index, table.to_numpy(), strict=True)]
     headers = [*book.by, *(_TITLES.get(column, column) for column in table.columns)]
     show_table(headers, rows, title=book.name, labels=len(book.by))
-
-
-def _show_notes(book: "Book") -> None:
-    """Each once, with the segments that it concerns unless that is all of them."""
-    concerned: defaultdict[str, list[str]] = defaultdict(list)
-    fitted = [segment for segment in book if segment.error is None]
-    for segment in fitted:
-        for note in dict.fromkeys(segment.document["notes"]):
-            concerned[note].append(segment.name)
-    for note, names in concerned.items():
-        more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-        where = f"{'; '.join(names[:_MOST_NAMED])}{more}: " * (len(names) < len(fitted))
-        click.echo(f"note: {where}{note}", err=True)

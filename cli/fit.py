@@ -32,6 +32,7 @@ from .results import finish
     help="Develop a triangle to ultimate, or give the parameters alone.",
 )
 @click.option("--checks", is_flag=True, help="Also check residuals, replicates, LOO and priors.")
+@click.option("--report", metavar="FILE", help="Also write the exhibit, as FILE.html or FILE.xlsx.")
 @draws_out_option
 @json_option
 @reading_options
@@ -43,7 +44,7 @@ def command(spec: str, data: str, as_json: bool, draws_out: str | None, **flags:
     from ..runner.runs.exporting import write_table
 
     with ExitStack() as stack:
-        if draws_out and flags["by"] and not flags["out"]:
+        if (draws_out or flags["report"]) and flags["by"] and not flags["out"]:
             # A book keeps no draws in memory.
             flags["out"] = stack.enter_context(TemporaryDirectory())
         run = fit(spec, data, **flags)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ..dsl.diagnostics import RunoffError
+from .output import say
 
 # Each is the function `command` in the module of its name, imported only when it is asked for.
 COMMANDS: list[str] = [
@@ -14,6 +15,7 @@ COMMANDS: list[str] = [
     "models",
     "fit",
     "predict",
+    "report",
     "backtest",
     "verify",
     "simulate",
@@ -40,7 +42,7 @@ class Commands(click.Group):
         except (RunoffError, OSError) as error:
             if isinstance(error, BrokenPipeError):
                 raise
-            click.echo(error, err=True)
+            say(error, err=True)
             ctx.exit(1)
 
 

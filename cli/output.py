@@ -6,12 +6,18 @@ from typing import Any
 
 import click
 
+from ..dsl.diagnostics import printable, printable_lines
 from ..runner.documents import format_number, plain
 
 
 def emit_json(document: Any) -> None:
     """Prints a document, with null for every number that is not finite."""
     click.echo(json.dumps(plain(document), indent=2, allow_nan=False))
+
+
+def say(message: object, err: bool = False, **style: Any) -> None:
+    """Prints lines that may hold a user's labels."""
+    click.secho(printable_lines(message), err=err, **style)
 
 
 def show_table(
@@ -52,6 +58,4 @@ def _cell(value: Any) -> str:
     value = plain(value)
     if value is None:
         return ""
-    text = format_number(value) if isinstance(value, float) else str(value)
-    # A label must not be able to send control codes to the terminal.
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return printable(format_number(value) if isinstance(value, float) else value)

@@ -6,7 +6,7 @@ import click
 
 from .books import finish_book
 from .options import NOT_CONVERGED
-from .output import emit_json, show_table
+from .output import emit_json, say, show_table
 from .verdicts import show_check
 
 if TYPE_CHECKING:
@@ -26,13 +26,13 @@ def finish(run: "Run | Book", as_json: bool, parameters: bool = True) -> None:
         return finish_book(run, as_json)
     diagnostics = run.fitted.diagnostics
     if diagnostics and not diagnostics.converged:
-        click.secho(diagnostics.verdict(), fg="red", bold=True, err=as_json)
+        say(diagnostics.verdict(), fg="red", bold=True, err=as_json)
     if as_json:
         emit_json(run.to_json())
     else:
         show_run(run, parameters)
     for note in run.notes:
-        click.echo(f"note: {note}", err=True)
+        say(f"note: {note}", err=True)
     if run.checks and not as_json:
         click.echo()
         show_check(run.checks)

@@ -63,6 +63,15 @@ class SpecError(RunoffError):
         return "\n\n".join(map(str, self.diagnostics))
 
 
+def printable(text: object) -> str:
+    """With control codes spelt out, so that a label cannot command a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def printable_lines(text: object) -> str:
+    return "\n".join(map(printable, str(text).split("\n")))
+
+
 def mistake(span: Span, title: str, hint: str = "") -> SpecError:
     return SpecError([Diagnostic(span, title, hint)])
 

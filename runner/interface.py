@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..backends import BACKENDS
 from ..backends.problem import Progress
-from ..dsl.diagnostics import RunoffError, Source
+from ..dsl.diagnostics import RunoffError, Source, printable_lines
 from ..dsl.expressions import Dims
 from .fitting.verdict import Diagnostics
 from .reading import Request, Table
@@ -180,7 +180,7 @@ class Fitted(ABC):
 
 
 def to_stderr(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(printable_lines(message), file=sys.stderr)
 
 
 def quietly(message: str) -> None:

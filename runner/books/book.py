@@ -16,6 +16,8 @@ from ..runs.run import Run
 
 type Document = dict[str, Any]
 
+_MOST_NAMED = 3
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -75,6 +77,21 @@ class Book:
     def converged(self) -> bool:
         """Whether every segment was fitted, and converged."""
         return all(segment.converged for segment in self.segments)
+
+    @property
+    def notes(self) -> list[str]:
+        """Each once, with the segments that it concerns unless that is all of them."""
+        concerned: dict[str, list[str]] = {}
+        fitted = [segment for segment in self.segments if segment.error is None]
+        for segment in fitted:
+            for note in dict.fromkeys(segment.document["notes"]):
+                concerned.setdefault(note, []).append(segment.name)
+        notes = []
+        for note, names in concerned.items():
+            more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+            where = f"{'; '.join(names[:_MOST_NAMED])}{more}: " * (len(names) < len(fitted))
+            notes.append(where + note)
+        return notes
 
     @property
     def summary(self) -> pd.DataFrame:

@@ -33,9 +33,13 @@ def load(run: str | Path | Run | Book) -> Run | Book:
     """A saved run or book, with the same figures as when it was fitted."""
     if isinstance(run, Book):
         return run
-    if isinstance(run, Run) or not (Path(run) / runs.BOOK_MANIFEST).is_file():
+    if isinstance(run, Run) or not is_book(Path(run)):
         return runs.load(run)
     return BookFolder(Path(run)).book()
+
+
+def is_book(folder: Path) -> bool:
+    return (folder / runs.BOOK_MANIFEST).is_file()
 
 
 def fingerprint(
@@ -47,7 +51,7 @@ def fingerprint(
     predict: bool,
 ) -> dict[str, str]:
     """A digest of each thing that decides the numbers, by the name that a user knows it under."""
-    columns = table.frame.join(table.context.reset_index(drop=True), rsuffix=" beside")
+    columns = pd.concat([table.frame, table.context.reset_index(drop=True)], axis=1)
     cells = pd.util.hash_pandas_object(columns, index=False).tolist()
     parts = {
         "spec": (predictor.name, [source.text for source in predictor.sources]),

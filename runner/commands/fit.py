@@ -41,6 +41,7 @@ def fit(
     out: str | Path | None = None,
     predict: bool = True,
     checks: bool = False,
+    report: str | Path | None = None,
     progress: Progress = to_stderr,
     **reading: Any,
 ) -> Run | Book:
@@ -63,6 +64,10 @@ def fit(
     folder = None if out is None else Path(out)
     if folder and not how.by:
         require_free(folder)
+    if report is not None:
+        from ..reports.files import require_writable
+
+        require_writable(Path(report))
     table = read_with_context(data, predictor.request, how)
     progress(table.summary())
     record = {
@@ -73,9 +78,10 @@ def fit(
         "reading": {flag: value for flag, value in reading.items() if value not in (None, (), {})},
     }
     if how.by:
-        return fit_book(
+        book = fit_book(
             predictor, table, how.by, options, progress, record, predict, scheduler, folder
         )
+        return _reported(book, report, progress)
     run = run_on(predictor, table, options, progress, record, predict)
     if checks and isinstance(run.fitted, ModelFit):
         from ..checks.fit_checks import FitChecks
@@ -83,6 +89,15 @@ def fit(
         run = replace(run, checks=FitChecks(run.fitted.posterior))
     if folder:
         run.save(folder)
+    return _reported(run, report, progress)
+
+
+def _reported[R: Run | Book](run: R, path: str | Path | None, progress: Progress) -> R:
+    if path is not None:
+        from .report import report
+
+        report(run, out=path)
+        progress(f"Wrote {path}.")
     return run
 
 

@@ -5,10 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from ...dsl.diagnostics import RunoffError
-
-
-def printable(text: object) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+from ...dsl.diagnostics import printable as printable
 
 
 def quoted(text: object) -> str:

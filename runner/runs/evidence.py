@@ -1,9 +1,12 @@
 """What an auditor asks of a fit besides its results: its judgements, priors and residuals."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import reads
 from ...dsl.ir import Case, Draw, Model, Variable
 from ..binding.plan import Plan
@@ -11,22 +14,42 @@ from ..evaluating.evaluation import evaluate
 from ..fitting.posterior import Posterior
 from ..fitting.predictor import ModelFit
 from ..interface import Fitted
+from ..predicting.targets import is_triangle
 
 _PRIOR_DRAWS = 4000
+_MOST_NUMBERS = 2_000_000
 
 
-def evidence_of(fitted: Fitted) -> dict[str, Any]:
+def evidence_of(fitted: Fitted, whole: bool = True) -> dict[str, Any]:
     if not isinstance(fitted, ModelFit):
-        return {}
-    return {
+        return _of_parts(getattr(fitted, "fits", {}))
+    found: dict[str, Any] = {
         "statements": _statements(fitted.predictor.model),
         "priors": _prior_ranges(fitted.posterior),
     }
+    if any(map(is_triangle, fitted.predictor.outcomes.values())):
+        with suppress(RunoffError):  # Nothing can be drawn from an improper prior.
+            found["implied"] = _implied(fitted)
+    if whole and any({*dims} == {"origin", "lag"} for dims in fitted.predictor.outcomes.values()):
+        found["residuals"] = _residuals(fitted.posterior)
+    return found
+
+
+def _of_parts(fits: Mapping[str, Fitted]) -> dict[str, Any]:
+    """A stack's or a pipeline's, under the labels that its parameters have."""
+    statements, priors, implied = [], {}, {}
+    for label, fit in fits.items():
+        found = evidence_of(fit, whole=False)
+        statements += [each for each in found["statements"] if each not in statements]
+        priors |= {f"{label}.{name}": ends for name, ends in found["priors"].items()}
+        implied |= {f"{label}: {name}": row for name, row in found.get("implied", {}).items()}
+    return {"statements": statements, "priors": priors, "implied": implied}
 
 
 def _statements(model: Model) -> list[dict[str, str]]:
     found = {
         case.note.span: {
+            "model": model.name,
             "kind": kind,
             "statement": case.note.text,
             "comment": " ".join(case.note.comments),
@@ -60,3 +83,30 @@ def _prior_ranges(posterior: Posterior) -> dict[str, list[float]]:
             ends = np.sort(draws)[:, [_PRIOR_DRAWS // 20, -1 - _PRIOR_DRAWS // 20]]
             found |= dict(zip(posterior.labels(name), ends.tolist(), strict=True))
     return found
+
+
+def _implied(fitted: ModelFit) -> dict[str, dict[str, float]]:
+    """The link ratios and loss ratio of triangles that are drawn from the priors."""
+    from ..checks.implied import implied
+    from ..checks.simulator import Simulator
+
+    simulator = Simulator(fitted.predictor, fitted.table)
+    count = min(max(_MOST_NUMBERS // simulator.size, 200), _PRIOR_DRAWS)
+    with np.errstate(all="ignore"):
+        worlds = simulator.draw(count, fitted.options.rng("prior predictive"))
+    return {
+        each.name: dict(zip(("p5", "p50", "p95"), each.quantiles([0.05, 0.5, 0.95]), strict=True))
+        | {"observed": each.observed}
+        for each in implied(simulator, worlds)
+        if each.kind in ("link ratio", "loss ratio", "development")
+    }
+
+
+def _residuals(posterior: Posterior) -> dict[str, dict[str, Any]]:
+    from ..checks.residuals import residuals
+
+    return {
+        name: {dim: each.positions[dim] for dim in ("origin", "lag")} | {"residual": each.residual}
+        for name, each in residuals(posterior).items()
+        if {"origin", "lag"} <= {*each.positions}
+    }

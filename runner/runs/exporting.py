@@ -1,23 +1,43 @@
 """Writes a table for other programs to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from uuid import uuid4
 
 import pandas as pd
+
+_PARQUET = (".parquet", ".pq")
 
 
 def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
     """Parquet if the name says so, else CSV. Parts with the same columns are written in turn."""
     parts = iter([table] if isinstance(table, pd.DataFrame) else table)
     first = next(parts, pd.DataFrame())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.suffix.lower() in (".parquet", ".pq"):
-        _write_parquet(chain([first], parts), path)
+    with replacing(path) as partial:
+        if path.suffix.lower() in _PARQUET:
+            _write_parquet(chain([first], parts), partial)
+            return
+        as_text(first).to_csv(partial, index=False)
+        for part in parts:
+            as_text(part).to_csv(partial, index=False, header=False, mode="a")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Fill a file beside the target, and give it the target's name only when it is complete."""
+    if path.exists() and not path.is_file():  # a pipe or a device, which has no state to lose
+        yield path
         return
-    as_text(first).to_csv(path, index=False)
-    for part in parts:
-        as_text(part).to_csv(path, index=False, header=False, mode="a")
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid4().hex[:8]}-{path.name[-100:]}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from ...backends import driver
 from ..documents import plain
 from ..interface import Prediction
 from ..reading import Table
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from .run import Run
 
 _PACKAGES = ("runoff", "numpy", "pandas", "scipy")
-_SAMPLERS = {"pymc": ("pymc", "pytensor", "nutpie"), "stan": ("cmdstanpy",)}
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,12 @@ class Findings:
     @classmethod
     def of(cls, run: "Run") -> Self:
         fitted, predictor = run.fitted, run.fitted.predictor
-        samplers = _SAMPLERS[fitted.options.backend] if predictor.sources else ()
+        samplers = driver(fitted.options.backend).versions() if predictor.sources else {}
         about = {
             "kind": predictor.kind,
             "options": {k: v for k, v in asdict(fitted.options).items() if k != "cores"},
             "record": run.record,
-            "versions": {package: version(package) for package in (*_PACKAGES, *samplers)},
+            "versions": {package: version(package) for package in _PACKAGES} | samplers,
             "results": run.to_json(),
             "bases": {outcome: run.basis(outcome) for outcome in run.ultimates},
             "specs": [{"name": Path(s.path).name, "text": s.text} for s in predictor.sources],

@@ -199,6 +199,11 @@ class Run:
     def horizon_years(self) -> float:
         return float(self.table.axis("lag").years(np.array([self.horizon]))[0])
 
+    def _repr_html_(self) -> str:
+        from ..reports.notebook import glance
+
+        return glance(self)
+
     def __repr__(self) -> str:
         table = next(
             (each for each in (self.reserve, self.ibnr) if each is not None), self.parameters

@@ -1,0 +1,103 @@
+"""`runoff.report`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...backends.problem import Progress
+from ...dsl.diagnostics import RunoffError
+from ..books.book import Book
+from ..books.saving import is_book, load
+from ..interface import quietly, to_stderr
+from ..reports.assumptions import Assumptions
+from ..reports.building import AS_FITTED, build
+from ..reports.exhibit import Exhibit
+from ..reports.files import require_writable
+from ..reports.movement import Source, movement
+from ..reports.position import Position
+from ..reports.sections import backtests
+from ..reports.subject import Subject
+from ..runs.saving import load_findings
+from .predict import predict
+
+
+def report(
+    run: Source,
+    *,
+    out: str | Path | Sequence[str | Path] = (),
+    rate: float | str | None = None,
+    curve: Any = None,
+    confidence: float | str = 0.75,
+    booked: float | str | None = None,
+    layer: Any = (),
+    elr: float | str | None = None,
+    correlation: float | str | None = None,
+    scenario: Mapping[str, Source | Mapping[str, Any]] | None = None,
+    against: Source | None = None,
+    backtest: Any = None,
+    progress: Progress = to_stderr,
+) -> Exhibit:
+    """The exhibit of a run or a book, also written to each `.html` or `.xlsx` file of `out`.
+
+    `curve` is a table of `term` and `rate`, or a mapping from one to the other. A `layer` is a
+    limit and an attachment. Each `scenario` is another run, or the keywords for `predict`.
+    """
+    paths = [Path(each) for each in ([out] if isinstance(out, str | Path) else out or ())]
+    for path in paths:
+        require_writable(path)
+    assumptions = Assumptions.of(rate, curve, confidence, booked, layer, elr, correlation)
+    run = _opened(run)
+    if correlation is not None and not isinstance(run, Book):
+        raise RunoffError(
+            "error: `--correlation` joins the segments of a book, and this is one run"
+        )
+    subject = _subject(run, assumptions)
+    asked = {"rate": rate, "curve": curve, "booked": booked, "elr": elr, "against": against}
+    asked |= {"layer": assumptions.layers or None, "scenario": scenario or None}
+    for name in (name for name, value in asked.items() if value is not None):
+        if subject.position is None:
+            raise RunoffError(f"error: `--{name}` needs a reserve, and this run predicts none")
+    scenarios = {
+        name: _scenario(run, name, each, subject, assumptions)
+        for name, each in (scenario or {}).items()
+    }
+    moved = None if against is None else movement(run, _opened(against), progress)
+    scores = backtests.sections(run, backtest)
+    exhibit = build(subject, assumptions, scenarios, moved, scores)
+    for path in paths:
+        exhibit.save(path)
+    return exhibit
+
+
+def _opened(run: Source) -> Source:
+    return load(run) if isinstance(run, str | Path) and is_book(Path(run)) else run
+
+
+def _subject(run: Source, assumptions: Assumptions) -> Subject:
+    return Subject.of(run if isinstance(run, Book) else load_findings(run), assumptions)
+
+
+def _scenario(
+    run: Source,
+    name: str,
+    given: Source | Mapping[str, Any],
+    base: Subject,
+    assumptions: Assumptions,
+) -> Position:
+    if name == AS_FITTED:
+        raise RunoffError(f"error: `{AS_FITTED}` names the run itself, so no scenario can have it")
+    if isinstance(given, Mapping):
+        given = predict(run, **{"jobs": 1, "progress": quietly, **given})
+    subject = _subject(_opened(given), assumptions)
+    if not (subject.position and base.position) or subject.position.basis != base.position.basis:
+        raise RunoffError(
+            f"error: the scenario `{name}` has no reserve of the same kind as the run's"
+        )
+    if len(subject.parts) != len(base.parts):
+        failures = [each.error for each in subject.book or () if each.error]
+        raise RunoffError(
+            "\n".join(
+                [f"error: the scenario `{name}` has other segments than the run", *failures[:1]]
+            )
+        )
+    return subject.position

@@ -1,0 +1,55 @@
+"""Writes an exhibit to a file, and never over anything but an exhibit that runoff wrote."""
+
+import zlib
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from ...dsl.diagnostics import RunoffError
+from ..runs.exporting import replacing
+from .exhibit import Exhibit
+
+_PAGES, _WORKBOOK = (".html", ".htm"), ".xlsx"
+
+
+def require_writable(path: Path) -> None:
+    if path.suffix.lower() not in (*_PAGES, _WORKBOOK):
+        raise RunoffError(
+            f"error: an exhibit cannot be written as {path}\nhint: end the name in .html or .xlsx"
+        )
+    if path.exists() and not _is_exhibit(path):
+        raise RunoffError(
+            f"error: {path} is not an exhibit as runoff wrote it, and would be lost"
+            "\nhint: choose another name, or remove it"
+        )
+
+
+def save(exhibit: Exhibit, path: Path) -> None:
+    require_writable(path)
+    with replacing(path) as partial:
+        if path.suffix.lower() == _WORKBOOK:
+            from .workbook import workbook
+
+            partial.write_bytes(workbook(exhibit))
+        else:
+            from .page import page
+
+            partial.write_bytes(_sealed(page(exhibit).encode()))
+
+
+def _sealed(page: bytes) -> bytes:
+    """With a checksum that shows whether anyone has since edited it."""
+    return page + f"\n<!-- runoff {zlib.crc32(page):08x} -->\n".encode()
+
+
+def _is_exhibit(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    if path.suffix.lower() in _PAGES:
+        content = path.read_bytes()
+        return content == _sealed(content[: -len(_sealed(b""))]) or not content
+    try:
+        with ZipFile(path) as book:
+            # A spreadsheet program that saves the workbook puts its user's name here.
+            return b"<cp:lastModifiedBy>runoff<" in book.read("docProps/core.xml")
+    except (BadZipFile, KeyError):
+        return not path.stat().st_size

@@ -1,0 +1,50 @@
+"""An exhibit as one HTML page that needs nothing else."""
+
+import re
+from functools import cache, partial
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from .content import Listing, Picture, Tabulation
+from .drawing import lay_out
+from .exhibit import Exhibit
+from .formats import COLOURS, as_text, shade
+
+_TEMPLATES = Path(__file__).parents[2] / "templates" / "report"
+
+
+def page(exhibit: Exhibit) -> str:
+    return _render("page.html.j2", exhibit)
+
+
+def fragment(exhibit: Exhibit) -> str:
+    """For a notebook, whose own styles it leaves alone."""
+    return _render("exhibit.html.j2", exhibit)
+
+
+def _render(template: str, exhibit: Exhibit) -> str:
+    shown = partial(as_text, amounts=exhibit.decimals)
+    return _environment().get_template(template).render(exhibit=exhibit, shown=shown)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"prose": _prose, "shade": shade}
+    environment.globals |= {"lay_out": lay_out, "colours": COLOURS}  # pyright: ignore
+    for kind in (Tabulation, Picture, Listing):
+        environment.tests[kind.__name__.lower()] = lambda block, kind=kind: isinstance(block, kind)
+    return environment
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with what messages put in backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))

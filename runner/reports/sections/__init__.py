@@ -1,0 +1,1 @@
+"""The sections of an exhibit, each built as data."""

@@ -1,0 +1,2 @@
+def sections(run, backtest):
+    return []
