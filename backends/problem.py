@@ -48,7 +48,7 @@ class Samples:
     values: Arrays
     """Each unknown within its bounds, shaped (chain, draw, cell)."""
     stats: Arrays
-    """`diverging`, `energy`, `lp`, `step_size`, `tree_depth` and `n_steps`, shaped (chain, draw)."""
+    """`diverging`, `energy`, `lp`, `step_size`, `tree_depth` and `n_steps`, by chain and draw."""
     compile_seconds: float
     sample_seconds: float
 
@@ -58,6 +58,10 @@ class Driver(Protocol):
         self, problem: Problem, settings: Settings, starts: Arrays, progress: Progress
     ) -> Samples:
         """Run NUTS from `starts`, which holds each unknown shaped (chain, cell)."""
+        ...
+
+    def versions(self) -> dict[str, str]:
+        """Of the programs that sample, for a run's record."""
         ...
 
     def log_density(self, problem: Problem, points: Arrays, progress: Progress) -> np.ndarray:

@@ -22,6 +22,7 @@ COMMANDS: list[str] = [
     "sbc",
     "sensitivity",
     "compare",
+    "calibrate",
     "priors",
     "read",
     "fmt",

@@ -96,6 +96,8 @@ class Variable:
     """Of an optional column."""
     sum_of: tuple[str, ...] = ()
     """The columns that this one adds up: a multinomial's row total."""
+    typical_of: str = ""
+    """The column whose mean size in the fitted data this is."""
     is_parameter: bool = False
     """Declared with `~`, even if a block or a rewrite has since made it derived."""
     hidden: bool = False
@@ -108,6 +110,12 @@ class Variable:
     @property
     def is_random(self) -> bool:
         return self.role == "value" and any(isinstance(case.value, Draw) for case in self.cases)
+
+    @property
+    def is_reported(self) -> bool:
+        """Parameters are, and the user's derived quantities that do not vary by cell or row."""
+        by_cell = "row" in self.dims or {"origin", "lag"} <= set(self.dims)
+        return self.is_parameter or (self.role == "value" and not self.hidden and not by_cell)
 
     @property
     def reads(self) -> list[Read]:

@@ -12,7 +12,7 @@ SHIPPED = Path(__file__).parent.parent / "specs"
 CLASSICAL = {
     "mack": "The chain ladder, with Mack's standard error and the Merz-Wuthrich one-year error.",
     "odp_bootstrap": "The chain ladder, with the over-dispersed Poisson bootstrap's range.",
-    "bornhuetter_ferguson": "Premium times an expected loss ratio, `elr`, for what is still to come.",
+    "bornhuetter_ferguson": "Premium times an expected loss ratio, `elr`, for what is to come.",
     "cape_cod": "The same with the loss ratio estimated; a `decay` under 1 lets it drift.",
 }
 

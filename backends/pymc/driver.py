@@ -1,5 +1,6 @@
 """Samples generated PyMC code with nutpie."""
 
+from importlib.metadata import version
 from time import perf_counter
 
 import numpy as np
@@ -40,6 +41,10 @@ def log_density(problem: Problem, points: Arrays, progress: Progress) -> np.ndar
     far = np.full(joined.shape[1], np.inf)
     density = Density(compiled_model(problem, progress), problem, -far, far)
     return np.array([density(point)[0] for point in joined])
+
+
+def versions() -> dict[str, str]:
+    return {package: version(package) for package in ("pymc", "pytensor", "nutpie")}
 
 
 def _joined(problem: Problem, values: Arrays) -> np.ndarray:

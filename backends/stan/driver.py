@@ -16,7 +16,7 @@ import numpy as np
 
 from ..problem import Arrays, Problem, Progress, Samples, Settings
 from .processes import ProgramError, run
-from .toolchain import CmdStan, compiled, find_cmdstan
+from .toolchain import CmdStan, compiled, find_cmdstan, version_of
 from .warmup import Stage, plan_stages, pooled_metric
 
 _SAMPLER_COLUMNS = 7
@@ -152,6 +152,10 @@ class _Session:
 
 
 @contextmanager
+def versions() -> dict[str, str]:
+    return {"cmdstan": ".".join(map(str, version_of(find_cmdstan(lambda _: None).home)))}
+
+
 def _session(problem: Problem, progress: Progress) -> Iterator[_Session]:
     cmdstan = find_cmdstan(progress)
     program = compiled(cmdstan, problem.code, progress)

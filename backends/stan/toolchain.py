@@ -46,9 +46,9 @@ class CmdStan:
 def find_cmdstan(progress: Progress) -> CmdStan:
     """The one that `CMDSTAN` names, else the newest in `~/.cmdstan`, else runoff's own."""
     named = [Path(os.environ["CMDSTAN"]).absolute()] if os.environ.get("CMDSTAN") else []
-    usual = sorted(Path.home().glob(".cmdstan/cmdstan-*"), key=_version, reverse=True)
+    usual = sorted(Path.home().glob(".cmdstan/cmdstan-*"), key=version_of, reverse=True)
     for home in named + usual:
-        if _version(home) >= _OLDEST_VERSION and _stanc(home).is_file():
+        if version_of(home) >= _OLDEST_VERSION and _stanc(home).is_file():
             return CmdStan(home, dict(os.environ))
 
     def install(prefix: Path) -> None:
@@ -93,11 +93,11 @@ def compiled(cmdstan: CmdStan, code: str, progress: Progress) -> Path:
             program.rename(folder / program.name)
 
     bare = _STRING_OR_GAP.sub(lambda match: match[1] or " ", code).strip()
-    key = [bare, str(cmdstan.home), str(_version(cmdstan.home)), *_OPTIONS]
+    key = [bare, str(cmdstan.home), str(version_of(cmdstan.home)), *_OPTIONS]
     return cached_build("stan", key, build) / f"model{_EXE}"
 
 
-def _version(home: Path) -> tuple[int, ...]:
+def version_of(home: Path) -> tuple[int, ...]:
     makefile = home / "makefile"
     text = makefile.read_bytes() if makefile.is_file() else b""
     found = re.search(rb"CMDSTAN_VERSION := (\d+)\.(\d+)\.(\d+)", text)
@@ -140,5 +140,5 @@ def _precompiled_header(
         command = [*compiler, "-x", "c++-header", header, "-o", f"{header}.gch"]
         cmdstan.run(command, "Stan's library did not compile")
 
-    key = [str(cmdstan.home), str(_version(cmdstan.home)), version, *compiler]
+    key = [str(cmdstan.home), str(version_of(cmdstan.home)), version, *compiler]
     return cached_build("stan-header", key, build) / "stan.hpp"

@@ -65,15 +65,22 @@ def _check_names(scope: Scope, head: syntax.Header) -> set[str]:
     defined = {*found.columns, *found.rules, *scope.dims, *CONSTANTS}
     mentions = [each for rules in found.rules.values() for rule in rules for each in rule.mentions]
     unknown = [each for each in mentions + found.directives() if each.name not in defined]
+    # A statement that could not be read may hold the observation, or the use of a prior.
+    whole = not found.faults
     for each in unknown[:100]:
         hint = did_you_mean(each.name, defined) or "declare it with `data` or `const`, `~` or `=`"
         found.faults.append(Diagnostic(each.span, f"`{each.name}` is not defined", hint))
-    if found.faults:
-        return {each.name for each in unknown}
+    if whole:
+        _check_uses(found, head)
+    return {each.name for each in unknown}
+
+
+def _check_uses(found: Outline, head: syntax.Header) -> None:
     if not any(name in found.columns for name in found.rules):
         hint = "put a `data` column on the left of a `~`"
         found.faults.append(Diagnostic(head.name.span, "this model observes nothing", hint))
-        return set()
+        return
+    misspelt = " ".join(fault.hint for fault in found.faults)
     used = {
         each
         for name, each_used in found.mention_graph().items()
@@ -81,11 +88,11 @@ def _check_names(scope: Scope, head: syntax.Header) -> set[str]:
         if each != name
     }
     for name, rules in found.rules.items():
-        if name not in used | set(found.columns) and any(r.is_self or r.is_random for r in rules):
+        idle = name not in used and name not in found.columns and f"`{name}`?" not in misspelt
+        if idle and any(rule.is_self or rule.is_random for rule in rules):
             hint = f"use it in an observation, declare `{name}` with `data`, or remove it"
             span = (rules[-1].written or rules[-1].statement).span
             found.faults.append(Diagnostic(span, f"nothing uses the prior of `{name}`", hint))
-    return set()
 
 
 def _check_brackets(scope: Scope) -> None:
@@ -157,7 +164,7 @@ def _inference_order(scope: Scope) -> list[str]:
             return list(TopologicalSorter(graph).static_order())
         except CycleError as error:
             name = next(each for each in found.rules if each in error.args[1])
-            hint = f"a recurrence needs brackets and `prev`: `{name}[lag] = prev({name}, first = 0) + ...`"
+            hint = f"a recurrence needs brackets: `{name}[lag] = prev({name}, first = 0) + ...`"
             span = found.rules[name][0].statement.span
             found.faults.append(Diagnostic(span, f"`{name}` depends on itself", hint))
             graph[name] = []
@@ -175,7 +182,9 @@ def _check_name(scope: Scope, name: str, cases: dict[str, list[Case]], unknown: 
                 cases.setdefault(defined, []).append(case)
             sound += 1
     if name not in scope.dims_by_name and sound == len(rules) and sound:
-        scope.dims_by_name[name] = scope.dims_of(*(e for case in cases[name] for e in _parts(case)))
+        with scope.outline.collecting():
+            parts = (part for case in cases[name] for part in _parts(case))
+            scope.dims_by_name[name] = scope.dims_of(*parts)
 
 
 def _parts(case: Case) -> list[Expr | None]:

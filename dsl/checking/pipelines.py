@@ -1,7 +1,7 @@
 """Checks a pipeline."""
 
 from .. import syntax
-from ..composites import PIPELINE_METHODS, Part, Pipeline, columns_of, models_in, outcomes_of
+from ..composites import PIPELINE_METHODS, Part, Pipeline, Stack, columns_of, models_in, outcomes_of
 from ..diagnostics import Diagnostic, mistake
 from ..expressions import Dims
 from .settings import Resolve, Settings
@@ -88,6 +88,9 @@ def _require_trend(lines: Settings, industry: Part, forecast: Part) -> None:
     if not {"trend", "trend_sd"} <= columns.keys():
         title = f"`{forecast.written}` must read the industry's forecast as `trend` and `trend_sd`"
         raise mistake(span, title, "`runoff models many_programs` shows how")
+    if isinstance(forecast.definition, Stack):
+        title = "a stack's holdout would see the industry's later loss ratios, as its `trend`"
+        raise mistake(span, title, "forecast with one model; the industry's may be a stack")
     if not columns["trend"] < programs:
         title = f"`{forecast.written}` has no programs to add up to an industry"
         raise mistake(

@@ -12,7 +12,6 @@ type Resolve = Callable[[syntax.Name], Definition | None]
 
 MOST = 2_000
 """Periods held out, or ahead."""
-_WITH_A_RANGE = ("mack", "odp_bootstrap")
 
 
 class Settings(Faults):
@@ -88,12 +87,9 @@ class Settings(Faults):
         if not isinstance(node, syntax.Name):
             raise mistake(node.span, "this must be the name of a model", self.hint(word))
         name = node.name
-        if name in CLASSICAL and name not in _WITH_A_RANGE:
-            title = f"`{name}` gives no range, so it cannot be part of a {self.head.kind}"
-            raise mistake(node.span, title, f"use {' or '.join(_WITH_A_RANGE)}, or a model")
         found = Classical(name) if name in CLASSICAL else self._resolve(node)
         if found is None:
-            hint = did_you_mean(name, [*shipped(), *_WITH_A_RANGE])
+            hint = did_you_mean(name, [*shipped(), *CLASSICAL])
             hint = hint or f"put `{name}.spec` beside this file"
             raise mistake(node.span, f"there is no model `{name}`", hint)
         if isinstance(found, Pipeline):

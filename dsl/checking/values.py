@@ -28,7 +28,7 @@ from ..expressions import (
 )
 from ..formatter import show
 from ..functions import COMPARISONS, FORMS, FUNCTIONS
-from ..ir import Case, Distribution, Note
+from ..ir import Case, Distribution, Note, Variable
 from ..naming import describe
 from .scope import Scope, listed, note_on
 from .trees import bind_arguments, require_arguments
@@ -148,6 +148,8 @@ def _call(scope: Scope, node: syntax.Call) -> Expr:
         return _prev(scope, node)
     if name in ("sum", "mean"):
         return _reduction(scope, node)
+    if name == "typical":
+        return _typical(scope, node)
     if name in ("sum_to", "sum_from"):
         return _running_sum(scope, node)
     if name in ("min", "max") and len(node.arguments) > 2:
@@ -257,13 +259,31 @@ def _reduction(scope: Scope, node: syntax.Call) -> Expr:
     dims = scope.dims_of(x)
     over = tuple(dict.fromkeys(scope.dimension(each) for each in named)) or dims
     if not over or not set(over) <= set(dims):
-        title = f"`{show(subject)}` does not vary by {listed(set(over) - set(dims)) if over else 'anything'}"
+        absent = listed(dim for dim in over if dim not in dims) if over else "anything"
+        title = f"`{show(subject)}` does not vary by {absent}"
         raise mistake(node.span, title, f"its dimensions are {listed(dims)}")
     source = scope.named(x, describe(x, f"{scope.owner}_term"), subject).name
     total = scope.hoist(f"sum_{source}", Case(Total(source, over), note_on(node)))
     if kind == "sum":
         return total
     return scope.hoist(f"mean_{source}", Case(total / Count(dims, over), note_on(node)))
+
+
+def _typical(scope: Scope, node: syntax.Call) -> Expr:
+    """A datum of its own, so that an outcome's model can read it without a cycle."""
+    written = require_arguments(node, ["column"])["column"]
+    column = show(written)
+    if column not in scope.outline.columns:
+        hint = f"the columns are {listed(scope.outline.columns)}"
+        raise mistake(written.span, f"`typical` takes a column, and `{column}` is not one", hint)
+    for each in scope.variables.values():
+        if each.typical_of == column:
+            return Ref(each.name)
+    name = scope.reserve(f"typical_{column}", ())
+    note = note_on(node)
+    scope.variables[name] = Variable(name, "data", (), (), note, typical_of=column, hidden=True)
+    scope.made_for[name] = scope.owner
+    return Ref(name)
 
 
 def _running_sum(scope: Scope, node: syntax.Call) -> Expr:

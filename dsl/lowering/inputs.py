@@ -21,9 +21,10 @@ from ..expressions import (
     walk,
 )
 from ..functions import FUNCTIONS, LOGIC
-from ..ir import Distribution, Draw, Model, scoring_reads
+from ..ir import Distribution, Draw, Model
 from ..naming import describe
 from ..spelling import spell
+from .frames import shared_frames
 from .names import Names
 from .program import Assign, Frame, Gather, Helper, Input, Recipe, State, Step, Symbol
 
@@ -43,36 +44,12 @@ class Inputs:
         self._suggested: dict[tuple[Expr | None, Frame], str] = {}
         self._frame_names: dict[Frame, str] = {}
         self._leaders = {name: members[0] for members in recurrences for name in members}
-        self._uses: dict[str, list[tuple[Frame, Read]]] = {}
-        for name, variable in model.variables.items():
-            for index, case in enumerate(variable.cases):
-                frame = Frame("cells", name, index if len(variable.cases) > 1 else None)
-                firsts = reads(*(read.first for read in case.reads if isinstance(read, Prev)))
-                for read in scoring_reads(case):
-                    if read != Ref(name):
-                        use = Read(read.name) if read in firsts else read
-                        self._uses.setdefault(read.name, []).append((frame, use))
-        self._frames: dict[str, Frame] = {}
+        self._frames = shared_frames(model, set(self._leaders))
 
     def frame(self, name: str, case: int | None = None) -> Frame:
-        """The cells of a variable or case. One that is read in one place shares the reader's."""
-        if case is not None and len(self.model[name].cases) > 1:
-            return Frame("cells", name, case)
-        if name not in self._frames:
-            self._frames[name] = Frame("cells", name)
-            variable, uses = self.model[name], self._uses.get(name, [])
-            plain = all(
-                type(read) is Ref
-                and self.model[user.variable].dims == variable.dims
-                and user.variable not in self._leaders
-                for user, read in uses
-            )
-            guarded = len(variable.cases) == 1 and variable.cases[0].guard
-            if plain and variable.role == "value" and not guarded and name not in self._leaders:
-                readers = {self.frame(user.variable, user.case) for user, _ in uses}
-                if len(readers) == 1:
-                    self._frames[name] = readers.pop()
-        return self._frames[name]
+        """The cells of a variable, or of one of its cases."""
+        several = case is not None and len(self.model[name].cases) > 1
+        return Frame("cells", name, case) if several else self._frames[name]
 
     def frame_name(self, frame: Frame) -> str:
         if frame not in self._frame_names:

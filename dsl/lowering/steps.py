@@ -107,8 +107,7 @@ def _define(inputs: Inputs, group: Group, deferred: list[str]) -> None:
     else:
         step = _vector(inputs, variable)
     if isinstance(step, Assign | Scatter):
-        by_cell = "row" in variable.dims or {"origin", "lag"} <= set(variable.dims)
-        step = replace(step, reported=not variable.hidden and not by_cell)
+        step = replace(step, reported=variable.is_reported)
     inputs.steps.append(step)
 
 

@@ -157,7 +157,7 @@ class Arrays:
         return self._steps[members]
 
     def _inverse(self, name: str, cells: np.ndarray) -> np.ndarray:
-        """The place of each cell of a variable in `cells`, or -1; the last entry serves index -1."""
+        """The place in `cells` of each cell of a variable, or -1, as also at index -1."""
         places = np.full(self.layout.space(name).size + 1, -1)
         places[cells] = np.arange(len(cells))
         places[-1] = -1

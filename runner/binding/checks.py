@@ -129,9 +129,7 @@ def _require(
         hints.append("`standard_paid` and `mack` take zeros and negative increments")
     if layout.model[task.name].is_column:
         tests = " or ".join(_selecting(space, cell) for cell in cells[:_SHOWN])
-        hints.append(
-            f"to leave {'these' if len(cells) > 1 else 'this'} out, add `exclude {task.name} where {tests}`"
-        )
+        hints.append(f"to leave that out, add `exclude {task.name} where {tests}`")
     hints = hints or ["correct the data, or leave out what needs this with `exclude` or `where`"]
     raise RunoffError("\n".join([*lines, *(f"hint: {hint}" for hint in hints)]))
 

@@ -43,6 +43,9 @@ class Layout(Calculator):
         return self.value(expr, space, cells)[:, 0]
 
     def _column(self, variable: Variable) -> np.ndarray:
+        if name := variable.typical_of:
+            sizes = abs(self._column(self.model[name])[self.space(name).fitted])
+            return np.array([np.nanmean(sizes)])
         frame, space = self.grid.table.frame, self.space(variable.name)
         values = np.full(
             space.size, np.nan if variable.default is None else variable.default, float

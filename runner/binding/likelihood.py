@@ -63,7 +63,7 @@ def choose(layout: Layout, status: Status) -> Likelihood:
         found.cells[name] = np.flatnonzero(mask & _counts(layout, layout.model[name]))
     if not any(len(cells) for cells in found.cells.values()):
         raise RunoffError(
-            "error: no observation is left to fit: every cell is given, excluded or outside a `where`"
+            "error: no observation is left to fit: each is given, excluded or outside a `where`"
             "\nhint: a model of link ratios needs at least two lags"
         )
     return found
@@ -118,9 +118,7 @@ def _data_notes(layout: Layout) -> list[str]:
             named = ", ".join(sorted(tested[dim]))
             notes.append(f"The spec names {dim} {named}; the data have none of these.")
     for name, variable in model.variables.items():
-        if variable.default is not None and name in frame:
-            if blank := int(frame[name].isna().to_numpy()[grid.observed].sum()):
-                notes.append(
-                    f"`{name}` is blank on {counted(blank, 'row')}, and takes its default there."
-                )
+        optional = variable.default is not None and name in frame
+        if optional and (blank := int(frame[name].isna().to_numpy()[grid.observed].sum())):
+            notes.append(f"`{name}` is blank on {counted(blank, 'row')}, and takes its default.")
     return notes

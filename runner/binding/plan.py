@@ -145,7 +145,7 @@ class Plan:
     def _lack(self, name: str, cells: np.ndarray) -> None:
         hint = "add it to the data, or `exclude` the cell that needs it: nothing is imputed"
         if self.predicting:
-            hint = "give it in the data or with `--future`; declare it `known` to keep it past `--as-of`"
+            hint = "give it with `--future`, or in the data and declared `known`"
         self._fault(name, cells, "which the data do not give", hint)
 
     def _fault(self, name: str, cells: np.ndarray, problem: str, hint: str) -> None:
@@ -170,5 +170,6 @@ class Plan:
         needs = "" if asker == subject else f": it needs {subject}"
         verb = "predict" if self.predicting else "fit"
         return RunoffError(
-            f"{variable.note.span}: error: cannot {verb} {asker}{needs}, {fault.problem}\nhint: {fault.hint}"
+            f"{variable.note.span}: error: cannot {verb} {asker}{needs}, {fault.problem}"
+            f"\nhint: {fault.hint}"
         )

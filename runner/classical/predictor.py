@@ -101,7 +101,7 @@ class ClassicalMethod(Predictor):
         premium = by_origin.reindex(range(1, len(triangle) + 1), fill_value=0).to_numpy()
         projection = method(triangle, premium, self.settings.get(constant, default), label=label)
         if constant == "elr" and constant not in self.settings:
-            unset = f"Warning: the expected loss ratio is the default, {default}. Give yours with `--set elr=`."
+            unset = f"Warning: `elr` is only the default, {default}. Give yours with `--set elr=`."
             return replace(projection, notes=(unset, *projection.notes))
         return projection
 

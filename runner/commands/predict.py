@@ -10,7 +10,9 @@ from ...backends.problem import Progress
 from ..books.book import Book
 from ..books.running import derive_book
 from ..books.saving import load
+from ..checks.correction import Correction
 from ..interface import to_stderr
+from ..reading import ReadOptions
 from ..runs.exporting import write_table
 from ..runs.run import Run
 from ..runs.running import predicted
@@ -23,13 +25,18 @@ def predict(
     to_lag: int | None = None,
     future: Any = None,
     set: Mapping[str, Any] | None = None,
+    calibration: Any = None,
     draws_out: str | Path | None = None,
     jobs: int | None = None,
     progress: Progress = to_stderr,
 ) -> Run | Book:
-    """Predict from a fit, under a scenario if `future` or `set` give one."""
+    """Predict from a fit, under a scenario if `future` or `set` give one.
+
+    `calibration` is what `calibrate` returned or wrote, and its correction is applied.
+    """
+    correction = None if calibration is None else Correction.load(calibration)
     run = load(run)
-    scenario = partial(_predict, ahead=ahead, to_lag=to_lag, future=future, set=set)
+    scenario = partial(_predict, ahead=ahead, to_lag=to_lag, future=future, set=set, correction=correction)
     if isinstance(run, Book):
         found = derive_book(run, scenario, jobs or os.cpu_count() or 1, progress)
     else:
@@ -40,10 +47,13 @@ def predict(
 
 
 def _predict(
-    run: Run, ahead: int, to_lag: int | None, future: Any, set: Mapping[str, Any] | None
+    run: Run, ahead: int, to_lag: int | None, future: Any, set: Mapping[str, Any] | None, correction: Correction | None
 ) -> Run:
     fitted = run.fitted.under(set or {})
-    extended = None if future is None else fitted.table.extended(future)
+    # A future file is written as the data were, with the same dates and decimal mark.
+    options = ReadOptions(**run.record.get("reading", {}))
+    extended = None if future is None else fitted.table.extended(future, options)
     record = {**run.record, "set": {**run.record.get("set", {}), **(set or {})}}
-    unchanged = not set and future is None and run.future is None
-    return predicted(fitted, record, ahead, to_lag, extended, run.predictions if unchanged else {})
+    unchanged = not set and future is None and run.future is None and not run.adjustment
+    found = predicted(fitted, record, ahead, to_lag, extended, run.predictions if unchanged else {})
+    return correction.applied(found) if correction else found

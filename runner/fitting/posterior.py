@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...dsl.ir import Variable
 from ..binding.bound import Bound
 from ..binding.layout import Layout
 from ..binding.plan import Cells, Plan
@@ -17,17 +16,11 @@ from .convergence import summarise
 from .verdict import Diagnostics
 
 
-def is_reported(variable: Variable) -> bool:
-    by_cell = "row" in variable.dims or {"origin", "lag"} <= set(variable.dims)
-    derived = variable.role == "value" and not variable.hidden and not by_cell
-    return variable.is_parameter or derived
-
-
 def reported_cells(bound: Bound) -> dict[str, np.ndarray]:
     """The cells that are defined, up to the last fitted position."""
     layout, found = bound.layout, {}
     for name, variable in layout.model.variables.items():
-        if is_reported(variable):
+        if variable.is_reported:
             space, mask = layout.space(name), bound.status.defined(name)
             for dim in variable.dims:
                 mask &= space.at[dim] <= layout.grid.last[dim.rstrip("'")]

@@ -50,19 +50,17 @@ class Starts(Evaluation):
             values = self.all_draws(step.variable, cells)
             # A scalar that no cell needs is in the code all the same.
             low, high = (limit[:, None] for limit in self._arrays.limits(step.variable, cells))
-            found[step.name] = np.where(
-                np.isnan(values), bounded(np.zeros(1), low, high), values
-            ).T
+            found[step.name] = np.where(np.isnan(values), bounded(np.zeros(1), low, high), values).T
         return found
 
     def _check_chances(self, task: Task) -> None:
         draw = task.case.value
-        if isinstance(draw, Draw) and draw.chances:
-            if abs(self.on(task, add(*draw.chances)) - 1).max() > 1e-8:
-                raise RunoffError(
-                    f"{task.case.note.span}: error: the chances of a `multinomial` must sum to 1"
-                    "\nhint: write the last as 1 less the others"
-                )
+        chances = draw.chances if isinstance(draw, Draw) else ()
+        if chances and abs(self.on(task, add(*chances)) - 1).max() > 1e-8:
+            raise RunoffError(
+                f"{task.case.note.span}: error: the chances of a `multinomial` must sum to 1"
+                "\nhint: write the last as 1 less the others"
+            )
 
 
 def possible_starts(arrays: Arrays, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -80,7 +78,7 @@ def possible_starts(arrays: Arrays, count: int, rng: np.random.Generator) -> dic
     if not possible.any():
         raise RunoffError(
             f"{hardest[1]} has no density at any start that was tried\nhint: check that its "
-            "distribution's arguments are valid there: an sd or a mean of 0 or less is the usual cause"
+            "distribution's arguments are valid there: an sd or mean of 0 or less is the usual cause"
         )
     chosen = np.resize(np.flatnonzero(possible), count)
     return {name: values[chosen] for name, values in starts.unknowns().items()}

@@ -21,7 +21,7 @@ _SAMPLE_DIMS = ("chain", "draw")
 
 
 def build(posterior: Posterior, attempts: int) -> "DataTree":
-    """Undefined cells are NaN. Observations are listed cell by cell, with their keys as coordinates."""
+    """Undefined cells are NaN. Observations are listed one by one, with keys as coordinates."""
     import xarray as xr
 
     bound, options = posterior.bound, posterior.options

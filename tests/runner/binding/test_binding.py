@@ -1,0 +1,143 @@
+import numpy as np
+import pandas as pd
+import pytest
+from modelling import bound_of, pinned, predictor_of, triangle
+from runoff import RunoffError
+from runoff.runner.binding.arrays import Arrays
+
+LINKS = "data paid[origin, lag]\nm ~ flat()\nlog(paid / prev(paid)) ~ normal(m, 0.1)\n"
+INCREMENTS = "data paid[origin, lag]\nm ~ flat()\npaid - prev(paid, first = 0) ~ gamma(2, m)\n"
+
+
+def changed(origin, lag, **values):
+    data = triangle(4)
+    for column, value in values.items():
+        data.loc[(data["origin"] == origin) & (data["lag"] == lag), column] = value
+    return data
+
+
+def scored(bound):
+    space = bound.layout.space("paid")
+    return [
+        (space.at["origin"][cell], space.at["lag"][cell]) for cell in bound.likelihood.cells["paid"]
+    ]
+
+
+def test_an_excluded_cell_is_listed_and_still_feeds_prev():
+    bound = bound_of(LINKS + "exclude label(calendar) == 2003\nexclude lag == 9", triangle(4))[1]
+    assert scored(bound) == [(1, 2), (1, 4), (2, 3), (3, 2)]
+    listed, idle = bound.likelihood.notes
+    assert "origin 2001, lag 3; origin 2002, lag 2" in listed
+    assert "matches no cell" in idle
+
+
+@pytest.mark.parametrize("body", [LINKS, INCREMENTS])
+def test_the_first_cell_of_a_late_series_is_given(body):
+    bound = bound_of(body, triangle(4).query("origin > 2001 or lag > 2"))[1]
+    assert [cell for cell in scored(bound) if cell[0] == 1] == [(1, 4)]
+    assert "origin 2001, lag 3" in bound.likelihood.notes[0]
+
+
+def test_a_hole_that_a_later_cell_needs_is_an_error():
+    body = "data y[t]\nm ~ flat()\ny ~ normal(m * prev(y), 1)"
+    with pytest.raises(RunoffError, match="cannot fit `y` at t 4: it needs `y` at t 3"):
+        bound_of(body, pd.DataFrame({"t": [1, 2, 4], "y": [1.0, 2, 3]}))
+
+
+@pytest.mark.parametrize(
+    ("body", "data", "named"),
+    [
+        (LINKS, changed(2002, 1, paid=0), "paid at origin 2002, lag 1 is 0"),
+        (INCREMENTS, changed(2001, 4, paid=600), "at origin 2001, lag 4: paid is 600"),
+        (
+            INCREMENTS.replace("gamma(2, m)", "poisson(m)"),
+            changed(2004, 1, paid=2.5),
+            "lag 1: paid is 2.5",
+        ),
+    ],
+)
+def test_an_impossible_cell_is_named_with_an_exclusion_that_works(body, data, named):
+    with pytest.raises(RunoffError, match=named) as caught:
+        bound_of(body, data)
+    exclusion = str(caught.value).split("`")[-2]
+    assert len(bound_of(body + exclusion, data)[1].likelihood.excluded[0]["cells"]) == 1
+
+
+def test_a_bad_covariate_is_named():
+    body = "data paid[origin, lag], premium[origin]\nm ~ flat()\npaid ~ normal(m * log(premium), 1)"
+    with pytest.raises(RunoffError, match="origin 2004, lag 1: premium is 0"):
+        bound_of(body, changed(2004, 1, premium=0))
+
+
+def test_fractional_trials_are_named_by_their_row():
+    body = "data made, tries\np ~ beta(1, 1)\nmade ~ binomial(tries, p)"
+    with pytest.raises(RunoffError, match=r"whole number.*\n.*row 2: tries is 3.5"):
+        bound_of(body, pd.DataFrame({"made": [1, 2], "tries": [2, 3.5]}))
+
+
+def test_only_the_combinations_of_groups_that_occur_exist():
+    body = "data y[line, company]\nm[line, company] ~ normal(0, 1)\ny ~ normal(m, 1)"
+    data = pd.DataFrame({"line": list("aab"), "company": ["10", "9", "9"], "y": [1.0, 2, 3]})
+    assert list(pinned(body, data, {"m": 0}, 10).parameters().index) == [
+        "m[a,9]",
+        "m[a,10]",
+        "m[b,9]",
+    ]
+
+
+def test_a_missing_year_leaves_a_gap_with_its_own_parameter():
+    body = "data y[origin]\nm[origin] ~ normal(origin, 1)\ny ~ normal(m, 1)"
+    found = pinned(
+        body, pd.DataFrame({"origin": [2001, 2002, 2004], "y": [1.0, 2, 3]}), {"m": 0}
+    ).parameters()
+    assert found.loc["m[2003]", "mean"] == pytest.approx(3, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("line", "changes", "expected"),
+    [
+        ("auto", {}, [0.1, 0.2]),
+        (None, {}, [0.6, 0.6]),
+        ("auto", {"elr[auto, 2]": 1}, [0.1, 1]),
+        ("auto", {"elr": 2}, [2, 2]),
+    ],
+)
+def test_constants_by_label(line, changes, expected):
+    body = 'const elr[line, lag] = {"auto": {1: 0.1, else: 0.2}, else: 0.6}\n' + LINKS.replace(
+        "m, 0.1", "m, elr"
+    )
+    data = triangle(2).assign(line=line) if line else triangle(2)
+    table = bound_of(body, data)[1].layout.grid.table
+    bound = predictor_of(body).with_constants(changes).bind(table)
+    np.testing.assert_allclose(bound.layout.fixed["elr"], expected)
+    assert any("no `line`" in note for note in bound.likelihood.notes) == (line is None)
+
+
+def test_the_order_of_rows_does_not_change_what_is_sampled():
+    body = LINKS.replace("origin", "company, origin").replace("m ~", "m[company] ~")
+    data = triangle(3, companies=["b", "a"])
+    one, other = (
+        Arrays(predictor.program(), bound).problem("").data
+        for predictor, bound in (bound_of(body, data), bound_of(body, data[::-1]))
+    )
+    np.testing.assert_equal(one, other)
+
+
+def test_typical_is_the_mean_size_of_the_fitted_cells_even_in_an_outcomes_own_model():
+    body = """
+        data paid[origin, lag], premium[origin]
+        unit = typical(paid)
+        book = typical(premium)
+        m ~ normal(0, 1)
+        paid ~ normal(m * unit, book)
+    """
+    data = changed(2001, 1, paid=-50)
+    seen = data[data["origin"] + data["lag"] <= 2004]
+    fixed = bound_of(body, data, as_of="2003")[1].layout.fixed
+    assert fixed["unit"] == pytest.approx(seen["paid"].abs().mean())
+    assert fixed["book"] == pytest.approx(seen.groupby("origin")["premium"].first().mean())
+
+
+def test_typical_takes_only_a_column():
+    with pytest.raises(RunoffError, match="`typical` takes a column"):
+        predictor_of(LINKS + "unit = typical(2 * paid)")
