@@ -151,11 +151,11 @@ class _Session:
             raise ValueError("the Stan program's parameters are not the unknowns, in their order")
 
 
-@contextmanager
 def versions() -> dict[str, str]:
     return {"cmdstan": ".".join(map(str, version_of(find_cmdstan(lambda _: None).home)))}
 
 
+@contextmanager
 def _session(problem: Problem, progress: Progress) -> Iterator[_Session]:
     cmdstan = find_cmdstan(progress)
     program = compiled(cmdstan, problem.code, progress)

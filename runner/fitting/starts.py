@@ -77,8 +77,8 @@ def possible_starts(arrays: Arrays, count: int, rng: np.random.Generator) -> dic
         hardest = min(hardest, (finite.sum(axis=1).min(), place))
     if not possible.any():
         raise RunoffError(
-            f"{hardest[1]} has no density at any start that was tried\nhint: check that its "
-            "distribution's arguments are valid there: an sd or mean of 0 or less is the usual cause"
+            f"{hardest[1]} has no density at any start that was tried\nhint: check its "
+            "distribution's arguments there: an sd or mean of 0 or less is the usual cause"
         )
     chosen = np.resize(np.flatnonzero(possible), count)
     return {name: values[chosen] for name, values in starts.unknowns().items()}
