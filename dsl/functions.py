@@ -79,6 +79,7 @@ FORMS = {
     "prev": "prev(x, dim, steps, first = value): x, some steps back",
     "sum": "sum(x, dim...): the sum over the observed keys",
     "mean": "mean(x, dim...): the mean over the observed keys",
+    "typical": "typical(column): its mean size in the fitted data, as a unit for priors",
     "sum_to": "sum_to(x, dim): the running sum up to this position",
     "sum_from": "sum_from(x, dim): the sum from this position to the last",
     "last": "last(dim): the last position in the fitted data",
