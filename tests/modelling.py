@@ -1,4 +1,4 @@
-"""What the tests of models share: specs from text, small tables, and the generated code run alone."""
+"""What tests of models share: specs from text, small tables, and generated code run alone."""
 
 import json
 import textwrap
@@ -87,7 +87,7 @@ class Standalone:
         self.points = possible_starts(self.arrays, points, np.random.default_rng(0))
 
     def evaluator(self):
-        """The log posterior at each point, and the pointwise log likelihood, in the code's order."""
+        """The log posterior at each point, and the pointwise log likelihood."""
         steps, plan = self.arrays.parameters, self.arrays.plan
         cells = {step.variable: self.arrays.sampled(step.variable) for step in steps}
         values = {step.variable: self.points[step.name].T for step in steps}

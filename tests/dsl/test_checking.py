@@ -30,7 +30,7 @@ BAD = {
     "outcome_twice": "m ~ normal(0, 1)\npaid * log(paid) ~ normal(m, 1)",
     "cannot_be_undone": "m ~ normal(0, 1)\nabs(paid) ~ normal(m, 1)",
     "parameter_on_the_left": "m ~ normal(0, 1)\npaid - m ~ normal(0, 1)",
-    "group_with_number": "data y[line]\nm[line] = 0 where line == 1\nm[line] ~ flat()\ny ~ normal(m, 1)",
+    "group_with_number": "data y[line]\nm ~ flat()\ny ~ normal(m, 1) where line == 1",
     "no_observation": "m ~ normal(0, 1)",
     "block_uses_itself": "block b() {\n  self ~ b()\n}\nm[lag] ~ b()" + USE,
     "mixture_without_else": "m ~ mixture(0.5: normal(0, 1), 0.5: normal(1, 1))" + USE,
@@ -100,7 +100,8 @@ def test_a_guarded_statement_goes_first_and_observations_match_by_outcome(tmp_pa
 
 
 def test_a_blocks_names_are_private_to_each_use():
-    body = "pi ~ flat()\nshock[lag] ~ random_walk(pi, 1)\nm[origin] ~ random_walk(pi, 1)\npaid ~ normal(m + shock, 1)"
+    body = "pi ~ flat()\nshock[lag] ~ random_walk(pi, 1)\nm[origin] ~ random_walk(pi, 1)"
+    body += "\npaid ~ normal(m + shock, 1)"
     model = model_of(DATA + body)
     assert (model["shock.shock"].dims, model["m.shock"].dims) == (("lag",), ("origin",))
 

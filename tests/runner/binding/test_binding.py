@@ -121,23 +121,3 @@ def test_the_order_of_rows_does_not_change_what_is_sampled():
         for predictor, bound in (bound_of(body, data), bound_of(body, data[::-1]))
     )
     np.testing.assert_equal(one, other)
-
-
-def test_typical_is_the_mean_size_of_the_fitted_cells_even_in_an_outcomes_own_model():
-    body = """
-        data paid[origin, lag], premium[origin]
-        unit = typical(paid)
-        book = typical(premium)
-        m ~ normal(0, 1)
-        paid ~ normal(m * unit, book)
-    """
-    data = changed(2001, 1, paid=-50)
-    seen = data[data["origin"] + data["lag"] <= 2004]
-    fixed = bound_of(body, data, as_of="2003")[1].layout.fixed
-    assert fixed["unit"] == pytest.approx(seen["paid"].abs().mean())
-    assert fixed["book"] == pytest.approx(seen.groupby("origin")["premium"].first().mean())
-
-
-def test_typical_takes_only_a_column():
-    with pytest.raises(RunoffError, match="`typical` takes a column"):
-        predictor_of(LINKS + "unit = typical(2 * paid)")

@@ -130,7 +130,8 @@ def test_a_multinomial_row_is_scored_whole_and_drawn_to_its_total():
 
 def test_link_ratios_are_lognormal_on_the_scale_of_paid_whatever_their_weight():
     data = triangle(4)
-    body = "data paid[origin, lag]\nm ~ flat()\nlog(paid / prev(paid)) ~ normal(m / lag, 0.1) weight lag"
+    body = "data paid[origin, lag]\nm ~ flat()\n"
+    body += "log(paid / prev(paid)) ~ normal(m / lag, 0.1) weight lag"
     fit = pinned(body, data, {"m": 0.7}, 10)
     later = data.assign(before=data.groupby("origin")["paid"].shift()).dropna()
     median = later["before"] * np.exp(0.7 / later["lag"])
