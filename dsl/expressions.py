@@ -90,12 +90,22 @@ class Total(Read):
 class Mix(Read):
     """Independent standard normals, made correlated along `dim` by a Cholesky factor.
 
-    A kernel's `inputs` are the points and the length; those of `lkj`, the partial correlations.
+    A Gaussian process has its points and length as `inputs`, and `correlate` has partial
+    correlations. So have `given_mean` and `given_sd`, which go the other way: from correlated
+    residuals to the distribution of each, given those before it.
     """
 
     dim: str
     kernel: str
     inputs: tuple[str, ...]
+
+    @property
+    def is_conditional(self) -> bool:
+        return self.kernel in ("given_mean", "given_sd")
+
+    @property
+    def by_matrix(self) -> bool:
+        return self.kernel == "correlate" or self.is_conditional
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from .diagnostics import mistake
-from .expressions import Prev, Read
+from .expressions import Mix, Prev, Read
 from .ir import Variable
 
 type Edges = Mapping[str, Sequence[Read]]
@@ -40,13 +40,20 @@ def _ordered(variables: Mapping[str, Variable], edges: Edges) -> tuple[str | Loo
     return tuple(steps)
 
 
+def _shift(read: Read) -> tuple[str, bool] | None:
+    """The dimension along which a read looks to other cells only, and whether they lie ahead."""
+    if isinstance(read, Prev):
+        return read.dim, read.steps < 0
+    return (read.dim, False) if isinstance(read, Mix) and read.is_conditional else None
+
+
 def _loop(variables: Mapping[str, Variable], edges: Edges) -> Loop:
-    shifts = [read for reads in edges.values() for read in reads if isinstance(read, Prev)]
-    for dim in dict.fromkeys(shift.dim for shift in shifts):
-        directions = {shift.steps < 0 for shift in shifts if shift.dim == dim}
+    shifts = [shift for reads in edges.values() for read in reads if (shift := _shift(read))]
+    for dim in dict(shifts):
+        directions = {backwards for along, backwards in shifts if along == dim}
         if len(directions) == 1 and all(dim in variables[name].dims for name in edges):
             rest = {
-                name: [read for read in reads if not (isinstance(read, Prev) and read.dim == dim)]
+                name: [read for read in reads if _shift(read) != (dim, *directions)]
                 for name, reads in edges.items()
             }
             return Loop(dim, directions.pop(), _ordered(variables, rest))

@@ -64,6 +64,15 @@ CONSTRUCTS = {
         """,
         LINES,
     ),
+    "correlated_outcomes": (
+        """
+        data paid[line, origin, lag]
+        rho ~ lkj(2, line)
+        spread[line] ~ half_normal(0.1)
+        log(paid / prev(paid)) ~ normal(0.5 / lag, spread, correlation = rho)
+        """,
+        LINES,
+    ),
     "two_way_recurrence": (
         """
         data paid[origin, lag]

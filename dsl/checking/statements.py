@@ -146,10 +146,13 @@ def _observation(scope: Scope, name: str, statement: syntax.Relation) -> dict[st
         draws = structured.multinomial(scope, left, node)
         return draws | {name: replace(draws[name], weight=weight)}
     scope.require_fixed(left, "the left side of an observation")
-    law = _law(scope, node)
+    side = Ref(name) if isinstance(left, syntax.Indexed) else value(scope, left)
+    if _is_correlated(node) and not statement.bounds:
+        law = structured.correlated_outcome(scope, name, node, side)
+    else:
+        law = _law(scope, node)
     if not distributions(law):
         raise mistake(node.span, "`flat()` says nothing about an outcome", "choose a distribution")
-    side = Ref(name) if isinstance(left, syntax.Indexed) else value(scope, left)
     return {
         name: observed(Draw(law, side, _bounds(scope, statement, law), weight=weight), name, left)
     }
@@ -171,7 +174,7 @@ def _single(scope: Scope, node: syntax.Call) -> Distribution:
         raise mistake(node.span, "`multinomial` needs a tuple of data columns on its left", hint)
     if name not in FAMILIES or _is_correlated(node):
         hint = "give it to a parameter of its own, and read that here"
-        raise mistake(node.span, f"this `{name}` can only be the whole prior of a parameter", hint)
+        raise mistake(node.span, f"this joint `{name}` cannot stand here", hint)
     return distribution(scope, name, node)
 
 

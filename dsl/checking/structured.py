@@ -113,7 +113,8 @@ def lkj(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rew
     return Correlation(partial), both(_fitted(dim), call("<=", column, Last(dim)))
 
 
-def correlated(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rewritten:
+def _correlated(scope: Scope, name: str, node: syntax.Call) -> tuple[Expr, Expr, str, str]:
+    """The centre, the sd, the dimension that is correlated, and its partial correlations."""
     named = [each for each in node.arguments if each.keyword and each.keyword.name == "correlation"]
     matrix = named[0].value
     dim = lkj_dimension(scope, show(matrix))
@@ -121,13 +122,30 @@ def correlated(scope: Scope, name: str, node: syntax.Call, applies: Expr | None)
         hint = f"define it with `{show(matrix)} ~ lkj(2, line)`"
         raise mistake(matrix.span, f"`{show(matrix)}` is not a correlation matrix", hint)
     if dim not in scope.dims_of_name(name):
-        raise mistake(
-            matrix.span, f"`{name}` has no `{dim}` to correlate", "add it to the brackets"
-        )
+        hint = "add it to the brackets"
+        raise mistake(matrix.span, f"`{name}` has no `{dim}` to correlate", hint)
     others = tuple(each for each in node.arguments if each is not named[0])
     centre, sd = distribution(scope, "normal", replace(node, arguments=others)).args
-    shape = _mixed(scope, name, Note(node.span), dim, "lkj", f"{show(matrix)}.partial")
+    return centre, sd, dim, f"{show(matrix)}.partial"
+
+
+def correlated(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rewritten:
+    centre, sd, dim, partials = _correlated(scope, name, node)
+    shape = _mixed(scope, name, Note(node.span), dim, "correlate", partials)
     return centre + sd * shape, _fitted(dim)
+
+
+def correlated_outcome(scope: Scope, name: str, node: syntax.Call, left: Expr) -> Distribution:
+    """A joint normal is each member's normal, given the members before it."""
+    centre, sd, dim, partials = _correlated(scope, name, node)
+    note = Note(node.span)
+    residual = scope.reserve(f"{name}_residual", scope.dims_of_name(name))
+    scope.define(residual, Case((left - centre) / sd, note))
+    mean, spread = (
+        scope.hoist(f"{name}_{kernel}", Case(Mix(residual, dim, kernel, (partials,)), note))
+        for kernel in ("given_mean", "given_sd")
+    )
+    return Distribution("normal", (centre + sd * mean, sd * spread))
 
 
 def multinomial(scope: Scope, left: syntax.Expression, node: syntax.Call) -> dict[str, Draw]:

@@ -232,9 +232,9 @@ def _mix(inputs: Inputs, variable: Variable, mix: Mix) -> Expr:
     name, series = inputs.code_names[variable.name], Frame("series", variable.name)
     normals = inputs.lower(Ref(mix.name), series)
     width = whole(inputs.ask(Recipe("width", series), f"{name}_width", "cells in one series"))
-    if mix.kernel == "lkj":
+    if mix.by_matrix:
         partial = Symbol(inputs.code_names[mix.inputs[0]], vector=True)
-        mixed = Helper("correlate", (normals, partial, width))
+        mixed = Helper(mix.kernel, (normals, partial, width))
     else:
         size = whole(inputs.size(series))
         given = (Helper("fill", (inputs.lower(Ref(each), series), size)) for each in mix.inputs)

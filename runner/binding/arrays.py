@@ -174,7 +174,8 @@ class Arrays:
         shift = (read.dim, read.steps) if isinstance(read, Prev) else ()
         sources = np.where(cells < 0, -1, space.into(source, *shift)[cells])
         if not isinstance(read, Prev) or read.first is None:
-            return self._places(read.name)[sources]
+            # Nothing is conditioned on the end of a series, so any value will do there.
+            return self._places(read.name)[sources].clip(0 if frame.kind == "series" else -1)
         # `first` follows the source's own cells, which for data are one zero.
         computed = read.name in self.model.uncertain
         own = self._places(read.name)[sources] if computed else 0

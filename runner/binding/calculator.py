@@ -103,15 +103,28 @@ class Calculator(ABC):
 
     def _mix(self, mix: Mix, space: Space, cells: np.ndarray) -> np.ndarray:
         rows, row = series(mix, space, cells)
+        if mix.by_matrix:
+            return self._by_matrix(mix, rows[row], space.at[mix.dim][cells] - 1)
         mixed = []
         for members in rows:
             normals = self.read(mix.name, members).T[..., None]
-            if mix.kernel == "lkj":
-                mixed.append((self._lkj_factor(mix.inputs[0]) @ normals)[..., 0].T)
-                continue
             points, length = (self.value(Ref(name), space, members) for name in mix.inputs)
             mixed.append(self._gaussian_process(mix.kernel, points[:, 0], length[0], normals))
         return np.stack(mixed)[row, space.at[mix.dim][cells] - 1]
+
+    def _by_matrix(self, mix: Mix, members: np.ndarray, place: np.ndarray) -> np.ndarray:
+        """For cells at some `place` among the `members` of their series."""
+        weights = self._lkj_factor(mix.inputs[0])
+        sds = np.diagonal(weights, axis1=1, axis2=2)
+        if mix.kernel == "given_sd":
+            return sds[:, place].T
+        if mix.is_conditional:
+            weights = -sds[..., None] * np.linalg.inv(weights)
+        total = np.zeros((len(place), 1))
+        for column in range(members.shape[1]):
+            term = weights[:, place, column].T * self.read(mix.name, members[:, column])
+            total = total + np.where((column + mix.is_conditional <= place)[:, None], term, 0)
+        return total
 
     def _gaussian_process(
         self, kernel: str, points: np.ndarray, length: np.ndarray, normals: np.ndarray

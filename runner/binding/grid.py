@@ -164,9 +164,12 @@ class Space:
         return self._maps[key]
 
     def section(self, at: Mapping[str, int]) -> np.ndarray:
-        """The cells at some positions of ordered dimensions."""
+        """The cells at some positions."""
         index = (slice(None), *(at[d] - 1 if d in at else slice(None) for d in self._ordered))
-        return self.all.reshape(self.shape)[index].ravel()
+        cells = self.all.reshape(self.shape)[index].ravel()
+        for dim in at.keys() & self._groups:
+            cells = cells[self.at[dim][cells] == at[dim]]
+        return cells
 
     @cached_property
     def of_rows(self) -> np.ndarray:

@@ -83,12 +83,14 @@ def series(mix: Mix, space: Space, cells: np.ndarray) -> tuple[np.ndarray, np.nd
     """The whole series that `cells` lie in, one a row, and the row of each of `cells`."""
     grid, dim = space.grid, mix.dim
     width = grid.last[dim]
-    if mix.kernel != "lkj":
+    if not mix.by_matrix:
         width = max(width, int(space.at[dim][cells].max(initial=0)))
     if width > MAX_SERIES:
         raise RunoffError(
             f"error: `{dim}` has {width:,} points to correlate; the limit is {MAX_SERIES:,}"
         )
+    if mix.is_conditional and width < 2:
+        raise RunoffError(f"error: there is only one `{dim}`, so nothing to correlate it with")
     others = grid.space(tuple(each for each in space.dims if each != dim))
     firsts, row = np.unique(space.into(others)[cells], return_inverse=True)
     at = {each: others.at[each][firsts, None] for each in others.dims}
@@ -112,10 +114,14 @@ def _mix_links(model: Model, mix: Mix, space: Space, cells: np.ndarray) -> Itera
     rows, row = series(mix, space, cells)
     everyone = np.arange(len(cells))
     readers, sources = np.repeat(everyone, rows.shape[1]), rows[row].ravel()
-    yield Link(mix, readers, sources)
+    at = space.at[mix.dim]
+    read = at[sources] < at[cells[readers]] if mix.is_conditional else slice(None)
+    yield Link(mix, readers[read], sources[read])
+    if len(beyond := everyone[at[cells] > rows.shape[1]]):
+        yield Link(mix, beyond, np.full(len(beyond), -1))
     for name in mix.inputs:
         source = space.grid.space(model[name].dims)
-        if mix.kernel == "lkj":
+        if mix.by_matrix:
             yield _to_all(Read(name), everyone, partial_cells(source))
         else:
             yield Link(Read(name), readers, space.into(source)[sources])

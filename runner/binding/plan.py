@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.expressions import Prev, Ref
+from ...dsl.expressions import Mix, Prev, Ref
 from ...dsl.ir import Case, Draw, Variable
 from ...dsl.schedule import schedule
 from ...dsl.spelling import spell
@@ -129,6 +129,9 @@ class Plan:
         elif isinstance(link.read, Prev):
             problem = f"which reads `{spell(link.read)}` from before the first {link.read.dim}"
             self._fault(variable.name, cells, problem, "give `prev` a `first = ...`")
+        elif isinstance(link.read, Mix):
+            problem = f"whose {link.read.dim} has no fitted correlations"
+            self._fault(variable.name, cells, problem, "fit again with some data for it")
         else:
             problem = "which has no observed keys to add up"
             self._fault(

@@ -72,4 +72,4 @@ class Status:
                     elif not isinstance(link.read, Ref):
                         found = np.where((link.sources < 0) | (found > 0), UNDEFINED, 0)
                     np.bitwise_or.at(flags, places[link.readers], found)
-        return np.where(flags > 0, UNDEFINED, 0) if variable.is_random else flags
+        return flags

@@ -87,8 +87,10 @@ class ModelPredictor(Predictor):
     def bind(self, table: Table, intending: Targets | None = None) -> Bound:
         self.refuse_hindsight(table)
         bound = bind(self.model, table)
-        if intending:
-            Forecast(bound, intending).plan.refuse_faults()
+        if intending and (plan := Forecast(bound, intending).plan).faults:
+            # What the likelihood leaves out is often why a parameter is uninformed.
+            notes = [f"note: {note}" for note in bound.likelihood.notes]
+            raise RunoffError("\n".join([str(plan.refusal(plan.faults[0])), *notes]))
         return bound
 
     def refuse_hindsight(self, table: Table) -> None:

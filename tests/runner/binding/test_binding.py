@@ -38,6 +38,11 @@ def test_the_first_cell_of_a_late_series_is_given(body):
     assert "origin 2001, lag 3" in bound.likelihood.notes[0]
 
 
+def test_a_cell_is_given_through_the_prior_of_a_parameter():
+    body = "data paid[origin, lag]\nm[origin, lag] ~ normal(prev(paid), 9)\npaid ~ normal(m, 1)"
+    assert scored(bound_of(body, triangle(3))[1]) == [(1, 2), (1, 3), (2, 2)]
+
+
 def test_a_hole_that_a_later_cell_needs_is_an_error():
     body = "data y[t]\nm ~ flat()\ny ~ normal(m * prev(y), 1)"
     with pytest.raises(RunoffError, match="cannot fit `y` at t 4: it needs `y` at t 3"):

@@ -132,6 +132,24 @@ def test_future_shocks_are_correlated_across_lines():
     assert fit.parameters().loc["rho[b,c]", "mean"] == pytest.approx(-0.4)
 
 
+def test_correlated_outcomes_have_the_joint_density_and_the_joint_future():
+    body = """
+        data paid[line, origin, lag]
+        rho ~ lkj(2, line)
+        log(paid / prev(paid)) ~ normal(0.3, 0.2, correlation = rho)
+    """
+    fit = pinned(body, LINES, {"rho.partial": [0.9, 0.25, 0.5]})
+    matrix = np.array([[1, 0.8, -0.5], [0.8, 1, -0.4], [-0.5, -0.4, 1]])
+    logs = np.log(LINES.pivot(index=["origin", "lag"], columns="line", values="paid"))
+    links = logs.groupby("origin").diff().dropna()
+    joint = stats.multivariate_normal([0.3] * 3, 0.04 * matrix).logpdf(links).sum()
+    found = fit.posterior.evaluation("").log_lik("paid")[:, 0].sum()
+    assert found == pytest.approx(joint - logs.loc[links.index].sum().sum())
+    prediction = forecast(fit).predictions["paid"]
+    ends = np.log(prediction.draws[prediction.cells.query("origin == 4 and lag == 4").index])
+    np.testing.assert_allclose(np.cov(ends), 3 * 0.04 * matrix, atol=0.003)
+
+
 def test_unreached_priors_have_their_known_moments():
     body = """
         data paid[line, origin, lag]
