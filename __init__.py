@@ -17,9 +17,12 @@ _HOMES = {
     "simulate": ".runner.commands.simulate",
     "sbc": ".runner.commands.sbc",
     "sensitivity": ".runner.commands.sensitivity",
+    "calibrate": ".runner.commands.calibrate",
     "compare": ".runner.commands.compare",
     "load": ".runner.books.saving",
     "read": ".runner.reading",
+    "new": ".runner.commands.new",
+    "diff": ".runner.commands.diff",
     "fmt": ".dsl.formatter",
     "RunoffError": ".dsl.diagnostics",
 }

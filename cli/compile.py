@@ -4,21 +4,13 @@ from typing import Any
 
 import click
 
-from ..backends import BACKENDS
-from .options import set_option
+from .options import set_option, to_option
 from .reading_options import reading_options
 
 
 @click.command("compile")
 @click.argument("specs", nargs=-1, required=True, metavar="SPEC...")
-@click.option(
-    "--to",
-    type=click.Choice(BACKENDS),
-    multiple=True,
-    default=["pymc"],
-    show_default=True,
-    help="The language. Repeats.",
-)
+@to_option
 @click.option("--out", metavar="DIR", help="Write files there, instead of printing.")
 @click.option(
     "--check", is_flag=True, help="Write nothing, and fail if the files in --out are stale."
@@ -29,7 +21,7 @@ from .reading_options import reading_options
 @set_option
 @reading_options
 def command(specs: tuple[str, ...], **flags: Any) -> None:
-    """Generate Stan or PyMC code."""
+    """Generate Stan or PyMC code. A SPEC may also be a folder of specs."""
     from ..runner.commands.compile import compile
 
     for flag in ("check", "data"):

@@ -25,7 +25,9 @@ COMMANDS: list[str] = [
     "calibrate",
     "priors",
     "read",
+    "new",
     "fmt",
+    "diff",
     "lsp",
 ]
 

@@ -31,6 +31,14 @@ set_option = click.option(
     callback=_constants,
     help="Change a const. Repeats.",
 )
+to_option = click.option(
+    "--to",
+    type=click.Choice(BACKENDS),
+    multiple=True,
+    default=["pymc"],
+    show_default=True,
+    help="The language. Repeats.",
+)
 seed_option = click.option(
     "--seed",
     type=click.IntRange(0, 2**31 - 1),

@@ -22,7 +22,7 @@ MAX_NESTING = 2
 
 def load_definition(spec: str | Path, library: Path = SHIPPED) -> Definition:
     """From the path of a spec or a config, or the name of a shipped model or classical method."""
-    return Classical(str(spec)) if str(spec) in CLASSICAL else _define(*_open(spec, library))
+    return Classical(str(spec)) if str(spec) in CLASSICAL else _define(*open_spec(spec, library))
 
 
 def load_model(spec: str | Path) -> Model:
@@ -41,22 +41,23 @@ def compile_source(source: Source, library: Path = SHIPPED) -> Model:
 
 def check_source(source: Source) -> tuple[Diagnostic, ...]:
     """Raise every mistake in any kind of spec file; else give its warnings."""
-    definition = _checked(source, Finder())
+    definition = checked(source, Finder())
     return warnings_of(definition) if definition else ()
 
 
 def check_spec(spec: str | Path) -> Definition | None:
     """The same for a command's SPEC. A file of only blocks defines nothing."""
-    return Classical(str(spec)) if str(spec) in CLASSICAL else _checked(*_open(spec))
+    return Classical(str(spec)) if str(spec) in CLASSICAL else checked(*open_spec(spec))
 
 
-def _open(spec: str | Path, library: Path = SHIPPED) -> tuple[Source, Finder]:
+def open_spec(spec: str | Path, library: Path = SHIPPED) -> tuple[Source, Finder]:
     path = locate(spec)
     is_config = path.suffix.lower() == ".json"
     return read_config(path) if is_config else (read_source(path), Finder(library))
 
 
-def _checked(source: Source, finder: Finder) -> Definition | None:
+def checked(source: Source, finder: Finder) -> Definition | None:
+    """None for a file of only blocks."""
     file = finder.add(source)
     if file.statements and all(isinstance(each, syntax.Block) for each in file.statements):
         if faults := check_blocks(file, finder):

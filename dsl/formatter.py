@@ -2,13 +2,13 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
 from . import syntax
 from .diagnostics import Diagnostic, RunoffError, Source, SpecError
 from .layout import INDENT, Gap, Page
+from .library import spec_files
 from .parser import MAX_CHARACTERS, parse, read_source
 from .unparser import Place, Unparser, end_of, start_of
 
@@ -39,7 +39,7 @@ def fmt(*specs: str | PathLike[str], check: bool = False) -> list[Path]:
     """
     changed: dict[Path, str] = {}
     errors: list[Diagnostic] = []
-    for path in _spec_files(specs):
+    for path in (path for spec in specs for path in spec_files(Path(spec))):
         source = read_source(path)
         try:
             if (text := format_source(source)) != source.text:
@@ -52,14 +52,6 @@ def fmt(*specs: str | PathLike[str], check: bool = False) -> list[Path]:
         for path, text in changed.items():
             path.write_text(text, encoding="utf-8", newline="")
     return list(changed)
-
-
-def _spec_files(specs: tuple[str | PathLike[str], ...]) -> Iterator[Path]:
-    for path in map(Path, specs):
-        files = sorted(path.rglob("*.spec")) if path.is_dir() else [path]
-        if not files:
-            raise RunoffError(f"there is no .spec file in {path}")
-        yield from files
 
 
 class _FileWriter(Unparser):

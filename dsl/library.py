@@ -35,6 +35,19 @@ def locate(spec: str | Path) -> Path:
     raise RunoffError(f"error: there is no spec file or shipped model `{spec}`\nhint: {hint}")
 
 
+def spec_files(path: Path) -> list[Path]:
+    """A file itself, or all the specs under a folder."""
+    files = sorted(path.rglob("*.spec")) if path.is_dir() else [path]
+    if not files:
+        raise RunoffError(f"there is no .spec file in {path}")
+    return files
+
+
+def is_folder(spec: str | Path) -> bool:
+    """A spec of the same name comes first, since a saved run is often named after its model."""
+    return Path(spec).is_dir() and str(spec) not in shipped() and not Path(f"{spec}.spec").exists()
+
+
 def is_shipped(source: Source) -> bool:
     """Or a copy of a shipped spec, in a saved run or a config."""
     path = Path(source.path)

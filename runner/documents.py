@@ -1,6 +1,7 @@
-"""Values as JSON can hold them."""
+"""Values as JSON, prose and Markdown can hold them."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,3 +20,19 @@ def plain(value: Any) -> Any:
 def format_number(value: float) -> str:
     """Whole units from 1,000 up, and four significant figures below."""
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e18 else f"{value + 0.0:.4g}"
+
+
+def code_span(text: str) -> str:
+    """Markdown that shows one line of text as it is."""
+    fence = _fence(text, 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def code_block(text: str, language: str) -> str:
+    fence = _fence(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _fence(text: str, least: int) -> str:
+    """Longer than any in the text, so that the text cannot break out of it."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

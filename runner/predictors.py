@@ -18,11 +18,13 @@ type Spec = str | Path | Predictor
 def load_predictor(
     spec: Spec, constants: Mapping[str, Any] | None = None, library: Path = SHIPPED
 ) -> Predictor:
-    predictor = spec if isinstance(spec, Predictor) else _predictor(load_definition(spec, library))
+    predictor = (
+        spec if isinstance(spec, Predictor) else predictor_of(load_definition(spec, library))
+    )
     return predictor.with_constants(constants) if constants else predictor
 
 
-def _predictor(definition: Definition) -> Predictor:
+def predictor_of(definition: Definition) -> Predictor:
     if isinstance(definition, Model):
         return ModelPredictor(definition)
     if isinstance(definition, Classical):
@@ -32,7 +34,7 @@ def _predictor(definition: Definition) -> Predictor:
     from .pipelines.predictor import PipelinePredictor
     from .stacking.predictor import StackPredictor
 
-    parts = [_predictor(part.definition) for part in definition.parts]
+    parts = [predictor_of(part.definition) for part in definition.parts]
     dims = next(iter(definition.outcomes.values()))
     if isinstance(definition, Stack):
         members = tuple(keyed_by(part, dims) for part in parts)

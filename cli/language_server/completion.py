@@ -7,7 +7,7 @@ from lsprotocol.types import CompletionItemKind as Kind
 
 from ...dsl.distributions import FAMILIES
 from ...dsl.formatter import show
-from ...dsl.library import header
+from ...dsl.library import CLASSICAL, header
 from ...dsl.scanner import CLAUSE_WORDS, STATEMENT_WORDS
 from .cursor import Cursor
 from .document import Document
@@ -20,9 +20,10 @@ def completions(document: Document, cursor: Cursor) -> list[CompletionItem]:
     if cursor.wants_model:
         headers = {name: header(file) for name, file in document.neighbours().items()}
         models = {name: " ".join(top.comments[:1]) for name, top in headers.items() if top}
-        return _items(Kind.Module, models)
+        return _items(Kind.Module, models | ({} if cursor.previous == "extends" else CLASSICAL))
     if cursor.opening == "method" and len(cursor.leading) == 1:
-        return _items(Kind.EnumMember, dict.fromkeys(METHODS, ""))
+        kind = top.kind if (top := header(document.file)) else ""
+        return _items(Kind.EnumMember, dict.fromkeys(METHODS.get(kind, ()), ""))
     if cursor.previous == "~":
         blocks = {block.name.name: signature(block) for block in document.blocks()}
         return _items(Kind.Class, DISTRIBUTIONS | blocks)

@@ -52,7 +52,7 @@ class Cursor:
 
     @property
     def wants_model(self) -> bool:
-        if self.opening in ("models", "develop", "forecast"):
+        if self.opening in ("models", "develop", "industry", "forecast"):
             return len(self.leading) == 1 or self.previous == ","
         return self.previous == "extends"
 

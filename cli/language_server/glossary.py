@@ -1,6 +1,7 @@
 """A line on each built-in name, drawn from the compiler's own tables."""
 
 from ...dsl import functions, syntax
+from ...dsl.composites import PIPELINE_METHODS, STACK_METHODS
 from ...dsl.distributions import FAMILIES, STRUCTURED
 
 DIMENSIONS = {
@@ -9,7 +10,7 @@ DIMENSIONS = {
     "calendar": "the diagonal of the triangle: 1, 2, 3...",
 }
 
-METHODS = ("stacking", "bayesian_stacking", "pseudo_bma", "pseudo_bma_plus", "hierarchical")
+METHODS = {"stack": STACK_METHODS, "pipeline": PIPELINE_METHODS}
 
 DISTRIBUTIONS = STRUCTURED | {
     name: " or ".join(

@@ -1,11 +1,9 @@
 """What to say about the name under the cursor, in Markdown."""
 
-import re
-
 from ...dsl import ir, syntax
 from ...dsl.formatter import show
 from ...dsl.unparser import Unparser
-from ..output import format_number
+from ...runner.documents import code_block, format_number
 from .cursor import Cursor
 from .document import Definition, Document
 from .glossary import DIMENSIONS, DISTRIBUTIONS, FUNCTIONS
@@ -16,7 +14,7 @@ _ROLES = {"data": "Data", "known": "Known data", "const": "Constant", "outcome":
 def describe(document: Document, cursor: Cursor) -> str:
     name = cursor.name
     if definitions := document.definitions(cursor):
-        parts = [_code("\n".join(_written(statement) for _, statement in definitions))]
+        parts = [code_block("\n".join(_written(each) for _, each in definitions), "runoff")]
         in_model = isinstance(definitions[0][1], syntax.Declaration | syntax.Relation)
         model = document.model() if in_model and not document.block_at(cursor) else None
         if model and name in model.variables:
@@ -24,7 +22,7 @@ def describe(document: Document, cursor: Cursor) -> str:
         return "\n\n".join(parts)
     if cursor.is_called:
         summary = DISTRIBUTIONS.get(name) or FUNCTIONS.get(name)
-        return _code(summary, "text") if summary else ""
+        return code_block(summary, "text") if summary else ""
     if name in DIMENSIONS:
         return f"Dimension `{name}`, {DIMENSIONS[name]}"
     return f"Dimension `{name}`" if name in document.dims else ""
@@ -54,13 +52,7 @@ def _ranges(model: ir.Model, name: str) -> list[str]:
     priors = [prior for prior in prior_ranges(model) if prior.name == name]
     return [
         f"Prior 90% range: {format_number(prior.p5)} to {format_number(prior.p95)}"
-        + (f", for\n{_code(prior.text)}" if len(priors) > 1 else ".")
+        + (f", for\n{code_block(prior.text, 'runoff')}" if len(priors) > 1 else ".")
         for prior in priors
         if prior.p5 is not None and prior.p95 is not None
     ]
-
-
-def _code(text: str, language: str = "runoff") -> str:
-    """In a fence longer than any in the text, so that a comment cannot break out of it."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"

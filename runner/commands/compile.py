@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ...backends import BACKENDS, printer
-from ...dsl.compiler import load_definition
+from ...dsl.compiler import check_spec
 from ...dsl.composites import Definition, Pipeline, Stack, models_in, models_with_constants, within
 from ...dsl.configs import config_file
 from ...dsl.diagnostics import RunoffError
 from ...dsl.ir import Model
-from ...dsl.library import CLASSICAL
+from ...dsl.library import CLASSICAL, is_folder, spec_files
 from ...dsl.lowering.steps import lower
 
 
@@ -24,17 +25,22 @@ def compile(
     set: Mapping[str, Any] | None = None,
     **reading: Any,
 ) -> dict[str, str]:
-    """The generated files by name. They are written to `out`, or with `check` compared with it."""
+    """The generated files by name. They are written to `out`, or with `check` compared with it.
+
+    A folder stands for all the specs under it. A file of only blocks generates nothing.
+    """
     if check and out is None:
         raise RunoffError("error: `check` compares the files in a folder: give it with `out`")
     backends = [to] if isinstance(to, str) else list(to) or BACKENDS
     files: dict[str, str] = {}
-    for spec in specs:
+    named = [spec_files(Path(spec)) if is_folder(spec) else [spec] for spec in specs]
+    for spec in chain(*named):
         if str(spec) in CLASSICAL:
             raise RunoffError(
                 f"error: `{spec}` is a classical method, so it has no code to generate"
             )
-        made = _files(load_definition(spec), backends, data, set or {}, reading)
+        definition = check_spec(spec)
+        made = _files(definition, backends, data, set or {}, reading) if definition else ()
         for name, text in made:
             if files.setdefault(name, text) != text:
                 raise RunoffError(

@@ -124,6 +124,21 @@ def test_errors_come_and_go_with_each_edit(editor):
     assert editor.type(PARENT) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("stack s\nmodels parent, link_ratoi", 1, "did you mean `link_ratio`"),
+        ("stack s\nmodels parent, mack\nmethod stackign", 2, "did you mean `stacking`"),
+        ("pipeline p\ndevelop state_space\nforecast state_space", 1, "develops no triangle"),
+        ("block b(size) {\n    self ~ nromal(0, size)\n}", 1, "did you mean `normal`"),
+    ],
+)
+def test_stacks_pipelines_and_blocks_are_checked(editor, text, line, message):
+    (error,) = editor.type(text)
+    assert error.range.start.line == line
+    assert message in error.message
+
+
 def test_warnings_are_warnings(editor):
     (warning,) = editor.type(PARENT + "extra ~ normal(0, 1)\nshown = 2 * extra")
     assert warning.severity == lsp.DiagnosticSeverity.Warning
@@ -168,8 +183,10 @@ def test_closing_clears_the_errors(editor):
         (child("x[|]"), {"origin", "lag", "calendar"}, {"spread"}),
         (child("x ~ normal(0, 1) wh|"), {"where", "assumed"}, {"spread"}),
         ("model m extends |", {"parent", "link_ratio"}, {"wander", "exp"}),
-        ("stack s\nmodels parent, |", {"link_ratio"}, {"exp"}),
-        ("stack s\nmethod |", {"stacking", "pseudo_bma"}, {"exp"}),
+        ("stack s\nmodels parent, |", {"link_ratio", "mack"}, {"exp"}),
+        ("stack s\nmethod |", {"stacking", "pseudo_bma"}, {"exp", "joint_draws"}),
+        ("pipeline p\nmethod |", {"joint_draws"}, {"stacking"}),
+        ("pipeline p\nindustry |", {"state_space"}, {"exp"}),
         (child("block b(size) {\n    own = 1\n    self = |\n}"), {"size", "own"}, {"spread"}),
     ],
 )

@@ -1,0 +1,55 @@
+"""`runoff.diff`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...dsl.diagnostics import RunoffError
+from ..review.changes import changes
+from ..review.code import code_diffs
+from ..review.review import Review
+from ..review.versions import Version
+
+if TYPE_CHECKING:
+    from ..review.movement import Movement
+
+
+def diff(
+    old: str | Path,
+    new: str | Path | None = None,
+    *,
+    rev: str | None = None,
+    to: str | Sequence[str] = "pymc",
+    data: Any = None,
+    **fitting: Any,
+) -> Review:
+    """What changed from one spec to another, or in one spec since the git revision `rev`.
+
+    With `data` both are fitted, and the other keywords are those of `fit`.
+    """
+    if (new is None) == (rev is None):
+        raise RunoffError("error: give two specs, or one spec and `rev`")
+    after = Version.saved(old if new is None else new)
+    before = Version.saved(old) if rev is None else Version.at(rev, old)
+    return Review(
+        str(old) if rev is None else f"{rev}:{old}",
+        str(old if new is None else new),
+        tuple(changes(before, after)),
+        code_diffs(before, after, [to] if isinstance(to, str) else to),
+        None if data is None else _movement(before, after, data, fitting),
+    )
+
+
+def _movement(old: Version, new: Version, data: Any, fitting: dict[str, Any]) -> "Movement | None":
+    """None if a side has nothing to fit: it is new, or holds only blocks."""
+    from ..predictors import predictor_of
+    from ..review.movement import Movement, shared_triangle
+    from .fit import fit
+
+    if old.definition is None or new.definition is None:
+        return None
+    if fitting.get("by"):
+        raise RunoffError("error: `diff` compares one fit\nhint: choose a segment with `where`")
+    before, after = predictor_of(old.definition), predictor_of(new.definition)
+    outcome = shared_triangle(before, after)
+    return Movement.between(fit(before, data, **fitting), fit(after, data, **fitting), outcome)

@@ -1,0 +1,1 @@
+"""What changed between two specs: in words, in the generated code, and in the reserve."""

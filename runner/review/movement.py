@@ -1,0 +1,105 @@
+"""How far a change moves the total reserve, and how much of that could be chance."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ...dsl.diagnostics import RunoffError
+from ..documents import format_number
+from ..interface import Predictor
+from ..predicting.targets import is_triangle
+from ..runs.run import Run
+
+_BATCHES = 20
+_T_95 = 2.093
+"""The 97.5% point of Student's t, with one degree of freedom fewer than the batches."""
+
+
+@dataclass(frozen=True)
+class Movement:
+    outcome: str
+    basis: str
+    """`reserve`, or `ibnr` for reported losses."""
+    statistic: str
+    """`mean`, or `p50` if either prediction has no mean."""
+    old: dict[str, float]
+    new: dict[str, float]
+    change: float
+    monte_carlo_error: float
+    """Chance alone gives a smaller change than this 19 times in 20."""
+    exceeds_error: bool
+    troubles: tuple[str, ...]
+    """The verdict on each fit that did not converge."""
+
+    @classmethod
+    def between(cls, old: Run, new: Run, outcome: str) -> Self:
+        ultimates = [run.ultimate_draws[outcome] for run in (old, new)]
+        has_mean = all(each.has_mean for each in ultimates)
+        statistic = "mean" if has_mean else "p50"
+        before, after = (
+            run.to_come(outcome).iloc[-1][["mean", "sd", "p5", "p50", "p95"]].to_dict()
+            for run in (old, new)
+        )
+        totals = (each.draws.sum(axis=0) for each in ultimates)
+        error = monte_carlo_error(*totals, centre=np.mean if has_mean else np.median)
+        change = after[statistic] - before[statistic]
+        troubles = tuple(
+            f"The {side} fit: {run.fitted.diagnostics.verdict()}"
+            for side, run in (("old", old), ("new", new))
+            if run.fitted.diagnostics and not run.converged
+        )
+        exceeds = abs(change) > max(error, 1e-9 * abs(before[statistic]))
+        basis = new.basis(outcome)
+        return cls(outcome, basis, statistic, before, after, change, error, exceeds, troubles)
+
+    def sentences(self) -> list[str]:
+        before, after = self.old[self.statistic], self.new[self.statistic]
+        called = "IBNR" if self.basis == "ibnr" else "reserve"
+        called = f"{'mean' if self.statistic == 'mean' else 'median'} {called}"
+        if not self.change:
+            return [
+                *self.troubles,
+                f"The {called} stays at {format_number(after)}.",
+                *self._range(),
+            ]
+        share = f" ({self.change / before:+.1%})" if before > 0 else ""
+        moved = (
+            f"The {called} {'rose' if self.change > 0 else 'fell'} by "
+            f"{format_number(abs(self.change))}{share}, from {format_number(before)} to "
+            f"{format_number(after)}. That {'exceeds' if self.exceeds_error else 'is within'} "
+            f"the Monte Carlo error of ±{format_number(self.monte_carlo_error)}."
+        )
+        return [*self.troubles, moved, *self._range()]
+
+    def _range(self) -> list[str]:
+        ends = [side[end] for side in (self.old, self.new) for end in ("p5", "p95")]
+        text = "Its 90% range was {} to {}, is now {} to {}."
+        return [text.format(*map(format_number, ends))] if np.isfinite(ends).all() else []
+
+
+def shared_triangle(old: Predictor, new: Predictor) -> str:
+    """The outcome to compare: `paid`, if both develop it."""
+    shared = [
+        name
+        for name, dims in new.outcomes.items()
+        if is_triangle(dims) and is_triangle(old.outcomes.get(name, ()))
+    ]
+    if not shared:
+        raise RunoffError(
+            "error: these do not both develop the same triangle, so no reserve can be compared\n"
+            "hint: leave out `--data`"
+        )
+    return "paid" if "paid" in shared else shared[0]
+
+
+def monte_carlo_error(old: np.ndarray, new: np.ndarray, centre: Callable = np.mean) -> float:
+    """The 95% margin of the difference between the centres of two series of draws.
+
+    Fits with one seed share random streams, so their errors are not independent. Differences
+    between matching batches allow for that, and for the dependence along each chain.
+    """
+    batches = zip(np.array_split(old, _BATCHES), np.array_split(new, _BATCHES), strict=True)
+    differences = [centre(after) - centre(before) for before, after in batches if len(before)]
+    return float(_T_95 * np.std(differences, ddof=1) / np.sqrt(len(differences)))
