@@ -1,0 +1,57 @@
+"""Measures runoff's speed, and writes the tables of docs/performance.md.
+
+    python benchmarks/performance.py DATA_FOLDER
+
+The folder holds `meyers_200_cells.csv`. It needs uv, two idle cores, and Linux or macOS.
+"""
+
+import argparse
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from runoff.backends.cache import cache_folder
+from speed.comparison import Comparison
+from speed.library import library, scaling, shipped_models
+from speed.page import PAGE, publish
+
+PARTS = ["efficiency", "waits", "scaling", "library-pymc", "library-stan"]
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--triangles", type=int, default=200)
+    parser.add_argument("--models", nargs="+", default=shipped_models(), help="for the library")
+    parser.add_argument("--limit", type=float, default=60, help="CPU seconds for a library fit")
+    parser.add_argument(
+        "--peer", type=Path, default=cache_folder() / "peer", help="its environment"
+    )
+    parser.add_argument("--page", type=Path, default=PAGE)
+    return parser.parse_args()
+
+
+def main(given: argparse.Namespace, scratch: Path) -> None:
+    @cache
+    def comparison() -> Comparison:
+        return Comparison(given.data / "meyers_200_cells.csv", given.triangles, scratch, given.peer)
+
+    own = scratch / "library"
+    own.mkdir()
+    parts = {
+        "efficiency": lambda: comparison().efficiency(),
+        "waits": lambda: comparison().waits(),
+        "scaling": lambda: scaling(own),
+        "library-pymc": lambda: library(given.models, "pymc", own, given.limit),
+        "library-stan": lambda: library(given.models, "stan", own, given.limit),
+    }
+    for part in given.parts:
+        text = parts[part]()
+        print(f"{text}\n", flush=True)
+        publish(part, text, given.page)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder:
+        main(arguments(), Path(folder))

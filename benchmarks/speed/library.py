@@ -1,0 +1,109 @@
+"""The cost of each shipped model, and how cost grows with the data."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+from runoff.dsl.library import SHIPPED, shipped
+from runoff.runner.predictors import load_predictor
+
+from . import samples
+from .measuring import Cost, Variables, empty_cache, measure
+from .page import Rows, table
+
+_EXAMPLES = SHIPPED.parent / "examples"
+_RECURRENCE = "state_space"
+
+
+def shipped_models() -> list[str]:
+    def is_model(path: Path) -> bool:
+        return any(line.startswith("model ") for line in path.read_text("utf-8").splitlines())
+
+    return [name for name, path in shipped().items() if is_model(path)]
+
+
+def library(models: Sequence[str], backend: str, scratch: Path, limit: float) -> str:
+    rows: Rows = []
+    for model in models:
+        small, *large = _files_for(model, scratch)
+        with empty_cache() as variables:
+            costs = [
+                _fit(model, data, backend, variables, limit * (3 if cold else 1))
+                for data, cold in (
+                    (small, True),
+                    (small, False),
+                    *((each, False) for each in large),
+                )
+            ]
+        cells = [text for cost in costs for text in _times(cost)]
+        rows.append([f"`{model}`", cells[0], *cells[2:], *[""] * (6 - len(cells))])
+        print(*rows[-1], sep="\t", file=sys.stderr)
+    header = ["cold", "10, command", "10, Python", "40, command", "40, Python"]
+    return table(["model", *header], rows)
+
+
+def scaling(scratch: Path) -> str:
+    """Each case beside one with about a tenth of its cells."""
+    large = samples.triangles(40)
+    small = large[large["origin"] >= "2022Q1"]
+    cases = [
+        ("link_ratio", "12x12", small),
+        ("link_ratio", "40x40", large),
+        *((_RECURRENCE, f"{steps:,} steps", samples.series(steps)) for steps in (100, 1000)),
+        *(("pooled_link_ratio", f"{n} companies", samples.triangles(10, n)) for n in (10, 100)),
+    ]
+    rows: Rows = []
+    for model, size, data in cases:
+        data.to_csv(path := scratch / "scaling.csv", index=False)
+        cost = _fit(model, path, "pymc")
+        if isinstance(cost, Cost) and cost.document["seconds"]["compile"] > 1:
+            cost = _fit(model, path, "pymc")
+        assert isinstance(cost, Cost), cost
+        found = cost.document["diagnostics"]
+        figures = [f"{len(data):,}", f"{cost.cpu:.1f}", f"{1000 * cost.cpu / len(data):.1f}"]
+        figures += [f"{cost.megabytes:,.0f}", str(found["attempts"])]
+        rows.append([f"`{model}`", size, *figures, found["converged"]])
+        print(*rows[-1], sep="\t", file=sys.stderr)
+    header = ["model", "size", "cells", "CPU s", "ms a cell", "peak MB", "attempts", "converged"]
+    return table(header, rows)
+
+
+def _fit(
+    model: str, data: Path, backend: str, variables: Variables | None = None, limit: float = 0
+) -> Cost | str:
+    """Or why there is no figure."""
+    script = Path(__file__).with_name("timed_command.py")
+    command = [sys.executable, "-P", script, "fit", model, data, "--json", "--backend", backend]
+    try:
+        return measure([*command, "--jobs", 1], variables, limit)
+    except TimeoutError:
+        return f"over {limit:g}"
+    except RuntimeError as error:
+        print(error, file=sys.stderr)
+        return "refused"
+
+
+def _times(cost: Cost | str) -> tuple[str, str]:
+    if isinstance(cost, str):
+        return cost, cost
+    found = cost.document
+    mark = "*" * (found["diagnostics"]["attempts"] > 1) + "!" * (
+        not found["diagnostics"]["converged"]
+    )
+    return f"{cost.cpu:.1f}{mark}", f"{found['seconds']['python']:.1f}"
+
+
+def _files_for(model: str, scratch: Path) -> list[Path]:
+    """Of 10 and 40 origins; for a model of plain rows, the smallest example with its columns."""
+    request = load_predictor(model).request
+    if "origin" not in request.dims:
+        needed = {column.name for column in request.columns if not column.optional}
+        headers = {path: set(pd.read_csv(path, nrows=0)) for path in _EXAMPLES.glob("*.csv")}
+        fitting = [path for path in headers if needed <= headers[path]]
+        return [min(fitting, key=lambda path: len(headers[path]))]
+    make = samples.triangles if "lag" in request.dims else samples.series
+    paths = {size: scratch / f"{size}.csv" for size in (10, 40)}
+    for size, path in paths.items():
+        make(size, 3 if "company" in request.dims else 1).to_csv(path, index=False)
+    return list(paths.values())

@@ -1,0 +1,93 @@
+"""What a command costs, with all the processes that it starts."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from threading import Event, Thread
+from typing import Any
+
+import psutil
+from runoff.backends.cache import cache_folder
+from runoff.backends.stan.toolchain import find_cmdstan
+
+RUNOFF = Path(sys.executable).with_name("runoff")
+
+type Command = Sequence[str | int | Path]
+type Variables = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall: float
+    cpu: float
+    megabytes: float
+    """The peak of its largest process."""
+    output: bytes
+
+    @property
+    def document(self) -> Any:
+        return json.loads(self.output)
+
+
+def measure(command: Command, variables: Variables | None = None, limit: float = 0) -> Cost:
+    """Raises TimeoutError once it has used `limit` CPU seconds."""
+    # An installed package has its bytecode on disk.
+    environment = {**os.environ, **(variables or {}), "PYTHONDONTWRITEBYTECODE": ""}
+    with TemporaryFile() as output, TemporaryFile() as errors:
+        start, ended = time.perf_counter(), Event()
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=errors, env=environment
+        )
+        if limit:
+            Thread(target=_stop_at, args=(process.pid, limit, ended), daemon=True).start()
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        ended.set()
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if limit and process.returncode == -signal.SIGKILL:
+            raise TimeoutError
+        if process.returncode not in (0, 3):
+            raise RuntimeError(f"{command} failed:\n{errors.read().decode()[-2000:]}")
+        megabytes = usage.ru_maxrss / 1024 ** (2 if sys.platform == "darwin" else 1)
+        return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes, output.read())
+
+
+def _stop_at(pid: int, limit: float, ended: Event) -> None:
+    while not ended.wait(1):
+        with suppress(psutil.NoSuchProcess):
+            root = psutil.Process(pid)
+            family = [root, *root.children(recursive=True)]
+            if sum(sum(member.cpu_times()[:4]) for member in family) > limit:
+                for member in family:
+                    member.kill()
+
+
+def median_of(count: int, command: Command, variables: Variables | None = None) -> Cost:
+    """By wall time."""
+    costs = sorted((measure(command, variables) for _ in range(count)), key=lambda cost: cost.wall)
+    return costs[count // 2]
+
+
+def stan_variables() -> Variables:
+    """The environment in which any program uses runoff's CmdStan."""
+    cmdstan = find_cmdstan(print)
+    return {**cmdstan.environment, "CMDSTAN": str(cmdstan.home)}
+
+
+@contextmanager
+def empty_cache() -> Iterator[Variables]:
+    """The variables for a cache that has no model in it, though Stan itself is installed."""
+    with TemporaryDirectory() as folder:
+        (headers := cache_folder() / "stan-header").mkdir(parents=True, exist_ok=True)
+        Path(folder, headers.name).symlink_to(headers)
+        yield {**stan_variables(), "RUNOFF_CACHE": folder}
