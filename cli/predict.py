@@ -15,6 +15,7 @@ from .results import finish
 )
 @click.option("--to-lag", type=click.IntRange(1), metavar="N", help="Take lag N as ultimate.")
 @click.option("--future", metavar="FILE", help="New rows, and the values known for them.")
+@click.option("--calibration", metavar="PATH", help="Apply the correction that `calibrate` wrote.")
 @set_option
 @jobs_option
 @draws_out_option

@@ -16,7 +16,7 @@ _TITLES = {"p5": "5%", "p50": "50%", "p95": "95%"}
 check_out_option = click.option(
     "--out",
     metavar="PATH",
-    help="A picture (.svg, .png, .pdf), or a folder for the picture, the JSON and finished fits.",
+    help="A picture (.svg, .png, .pdf), a .json, or a folder for both and any finished fits.",
 )
 
 

@@ -14,7 +14,7 @@ from ..documents import plain
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PICTURES = (".svg", ".png", ".pdf")
+_FILES = (".svg", ".png", ".pdf", ".json")
 
 
 class Check(ABC):
@@ -50,14 +50,20 @@ class Check(ABC):
         return plain(head | self.details() | {"notes": self.notes})
 
     def save(self, out: str | Path) -> None:
-        """The picture, if `out` is named like one; else a folder with that and the document."""
-        from ..plotting.style import save
-
+        """The picture or the document, by the name's ending; or a folder with both."""
         folder = folder_of(out)
-        save(self.figure(), folder / f"{self.command}.svg" if folder else Path(out))
-        if folder:
-            document = json.dumps(self.to_json(), indent=2)
-            (folder / f"{self.command}.json").write_text(document, encoding="utf-8")
+        for path in (
+            [folder / f"{self.command}{end}" for end in (".svg", ".json")]
+            if folder
+            else [Path(out)]
+        ):
+            if path.suffix.lower() == ".json":
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(json.dumps(self.to_json(), indent=2), encoding="utf-8")
+            else:
+                from ..plotting.style import save
+
+                save(self.figure(), path)
 
     def __repr__(self) -> str:
         tables = [f"{title}\n{table.to_string()}" for title, table in self.tables().items()]
@@ -65,12 +71,12 @@ class Check(ABC):
 
 
 def folder_of(out: str | Path | None) -> Path | None:
-    """The folder that `--out` names, or None for a picture. Anything else is refused."""
-    if out is None or (path := Path(out)).suffix.lower() in PICTURES:
+    """The folder that `--out` names, or None for a file. Anything else is refused."""
+    if out is None or (path := Path(out)).suffix.lower() in _FILES:
         return None
     if not path.is_dir() and (path.exists() or path.suffix[1:].isalpha()):
         raise RunoffError(
-            f"error: cannot write {path}\nhint: name a folder, or a picture that ends in "
-            + ", ".join(PICTURES)
+            f"error: cannot write {path}\nhint: name a folder, or a file that ends in "
+            + ", ".join(_FILES)
         )
     return path

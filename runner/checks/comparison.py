@@ -27,8 +27,10 @@ from .tracking import STATISTICS
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_REFITS = 10
+MOST_REFITS = 12
 """For each model, of the observations for which reweighting is unreliable."""
+_REFIT_K = 0.5
+"""An estimate of k is noisy, and a missed high one flatters a model, so refits start lower."""
 _SMALL_GAP = 4
 """An ELPD difference under this is small, whatever its standard error (Sivula et al. 2020)."""
 
@@ -54,19 +56,21 @@ def scored(predictor: ModelPredictor, table: Table, options: FitOptions) -> Scor
         total = describe(draws[None], has_mean).set_axis([f"total {reserve.name}"])
         estimates = pd.concat([total, estimates])
     keys, elpd = _keys(fitted.bound), found.elpd.copy()
-    rough, refits = list(found.unreliable[MOST_REFITS:]), found.unreliable[:MOST_REFITS]
+    rough, worst = set(found.unreliable), np.argsort(-found.pareto_k, kind="stable")[:MOST_REFITS]
+    refits = worst[found.pareto_k[worst] > _REFIT_K]
     for at in refits:
         name, cell = found.cells[at]
-        if (exact := _by_refit(predictor, fitted.bound, name, np.array([cell]), options)) is None:
-            rough.append(at)
-        else:
+        if (
+            exact := _by_refit(predictor, fitted.bound, name, np.array([cell]), options)
+        ) is not None:
             elpd[at] = exact
+            rough.discard(at)
     model, diagnostics = predictor.model, fitted.diagnostics
     reads = [read for each in model.variables.values() for read in each.reads]
     return Scored(
         estimates=dict(zip(estimates.index, estimates.to_numpy().tolist(), strict=True)),
         elpd=dict(zip(keys, elpd.tolist(), strict=True)),
-        rough=[keys[at] for at in rough],
+        rough=[keys[at] for at in sorted(rough)],
         refits=len(refits),
         conditional=any(isinstance(r, Prev) and model[r.name].role == "outcome" for r in reads),
         trouble=diagnostics.verdict() if diagnostics and not diagnostics.converged else "",

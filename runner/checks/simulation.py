@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DATA_FILES = (".csv", ".parquet", ".pq")
-MAX_ABSURD = 0.1
+MAX_ABSURD = 0.25
 """A prior may be generous: it is flagged only if more than this share of its draws are absurd."""
 _TRIES = 20
 _MOST_NUMBERS = 10_000_000

@@ -45,6 +45,7 @@ class Uniformity:
         found = []
         if self.p_bias < level:
             found.append("biased high" if self.bias > 0 else "biased low")
-        if self.p_error < level:
+        # Ranks that a large bias has piled at one end have little spread, but are not too wide.
+        if self.p_error < level and (self.error > 1 or not found or self.coverage > 0.5):
             found.append("too narrow" if self.error > 1 else "too wide")
         return found or ["misshapen"] * (self.p_shape < level)

@@ -13,7 +13,7 @@ from ..books.saving import load
 from ..checks.correction import Correction
 from ..interface import to_stderr
 from ..reading import ReadOptions
-from ..runs.exporting import write_table
+from ..runs.exporting import require_no_other_file, write_table
 from ..runs.run import Run
 from ..runs.running import predicted
 
@@ -35,8 +35,12 @@ def predict(
     `calibration` is what `calibrate` returned or wrote, and its correction is applied.
     """
     correction = None if calibration is None else Correction.load(calibration)
+    if draws_out is not None:
+        require_no_other_file(Path(draws_out))
     run = load(run)
-    scenario = partial(_predict, ahead=ahead, to_lag=to_lag, future=future, set=set, correction=correction)
+    scenario = partial(
+        _predict, ahead=ahead, to_lag=to_lag, future=future, set=set, correction=correction
+    )
     if isinstance(run, Book):
         found = derive_book(run, scenario, jobs or os.cpu_count() or 1, progress)
     else:
@@ -47,13 +51,19 @@ def predict(
 
 
 def _predict(
-    run: Run, ahead: int, to_lag: int | None, future: Any, set: Mapping[str, Any] | None, correction: Correction | None
+    run: Run,
+    ahead: int,
+    to_lag: int | None,
+    future: Any,
+    set: Mapping[str, Any] | None,
+    correction: Correction | None,
 ) -> Run:
     fitted = run.fitted.under(set or {})
     # A future file is written as the data were, with the same dates and decimal mark.
     options = ReadOptions(**run.record.get("reading", {}))
     extended = None if future is None else fitted.table.extended(future, options)
     record = {**run.record, "set": {**run.record.get("set", {}), **(set or {})}}
+    record.pop("adjustment", None)
     unchanged = not set and future is None and run.future is None and not run.adjustment
     found = predicted(fitted, record, ahead, to_lag, extended, run.predictions if unchanged else {})
     return correction.applied(found) if correction else found

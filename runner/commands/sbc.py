@@ -48,9 +48,7 @@ def sbc(
         )
     options = FitOptions(backend, seed, chains, draws)
     workers = Workers(jobs, scheduler, folder_of(out), set)
-    table = read_table(
-        data, merged(each.request for each in models), ReadOptions(**reading)
-    )
+    table = read_table(data, merged(each.request for each in models), ReadOptions(**reading))
     progress(table.summary())
     simulator = Simulator(source, table)
     prior = (

@@ -19,7 +19,12 @@ _MOST_PARAMETERS = 14
 
 @styled
 def checks_figure(checks: FitChecks) -> Figure:
-    figure, every = panels(sum(len(each.axes) + 2 for each in checks.outcomes.values()) + 2)
+    figure, every = panels(
+        sum(len(each.axes) + 2 for each in checks.outcomes.values()) + 2,
+        columns=4,
+        width=2.7,
+        height=2.3,
+    )
     axes = iter(every)
     for name, each in checks.outcomes.items():
         _outcome(axes, name, each)
@@ -48,7 +53,12 @@ def _outcome(axes: Iterator[Axes], name: str, checks: OutcomeChecks) -> None:
         worst = min(checks.features, key=lambda each: each.p_value)
         shown = tuple(np.quantile(worst.replicated, [0.005, 0.995], method="nearest"))
         panel.hist(
-            worst.replicated, 25, shown, color=BAND, histtype="stepfilled", label="replicates"
+            worst.replicated,
+            bins=25,
+            range=shown,
+            color=BAND,
+            histtype="stepfilled",
+            label="replicates",
         )
         panel.axvline(worst.observed, color=RED if checks.missed else INK, label="data")
         panel.set(title="The worst-matched feature", xlabel=worst.name, yticks=[])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullFormatter
 
 from ..checks.implied import Implied
 from .style import BAND, BLUE, INK, RED, amounts, panels, styled
@@ -54,9 +54,9 @@ def _distribution(axes: Axes, implied: Implied) -> None:
         if sizes[1] > 30 * sizes[0] > 0:
             if values[shown].min() > 0:
                 axes.set_xscale("log")
+                axes.xaxis.set_major_locator(LogLocator(numticks=5))
             else:
-                axes.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(sizes[0])))
-            axes.xaxis.get_major_locator().set_params(numticks=5)  # pyright: ignore[reportCallIssue]
+                _signed_logs(axes, *np.ceil(np.log10(sizes)))
             axes.xaxis.set_minor_formatter(NullFormatter())
         for limit in implied.limits:
             if values[shown].min() < limit < values[shown].max():
@@ -71,3 +71,11 @@ def _distribution(axes: Axes, implied: Implied) -> None:
         label: line for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }:
         axes.legend(named.values(), named.keys(), fontsize=7)
+
+
+def _signed_logs(axes: Axes, least: float, most: float) -> None:
+    """Linear within 10 ^ `least` of zero, and by powers of ten beyond, with ticks evenly spaced."""
+    step = np.ceil((most - least + 1) / 2)
+    powers = 10 ** np.array([least, least + step])
+    axes.set_xscale("symlog", linthresh=powers[0], linscale=step)
+    axes.xaxis.set_major_locator(FixedLocator([*-powers, 0, *powers]))

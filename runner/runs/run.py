@@ -1,7 +1,7 @@
 """What `fit` and `predict` return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,6 +42,11 @@ class Run:
     seconds: Mapping[str, float] = field(default_factory=dict)
     checks: "FitChecks | None" = None
 
+    @property
+    def adjustment(self) -> str:
+        """What has been done to the predictions since the fit made them."""
+        return self.record.get("adjustment", "")
+
     @cached_property
     def findings(self) -> Findings:
         """What is saved, and what an exhibit is built from."""
@@ -68,7 +73,7 @@ class Run:
 
     @property
     def notes(self) -> list[str]:
-        notes = [*self.table.notes, *self.fitted.notes]
+        notes = [*self.table.notes, *self.fitted.notes, *filter(None, [self.adjustment])]
         if not all(prediction.has_mean for prediction in self.predictions.values()):
             notes.append("A heavy tail under `log` has no mean, so only quantiles are shown.")
         if self.horizon and self.horizon < self.table.positions("lag")[self.table.observed()].max():
@@ -79,11 +84,14 @@ class Run:
 
     @cached_property
     def ultimate_draws(self) -> dict[str, Ultimates]:
-        return {
+        found = {
             outcome: ultimates_of(self.fitted, self.table, outcome, prediction, self.horizon)
             for outcome, prediction in self.predictions.items()
             if self.horizon and is_triangle(self.fitted.predictor.outcomes.get(outcome, ()))
         }
+        if self.adjustment:  # A method's formula for its error no longer holds.
+            return {outcome: replace(each, standard_errors={}) for outcome, each in found.items()}
+        return found
 
     @cached_property
     def ultimates(self) -> dict[str, pd.DataFrame]:

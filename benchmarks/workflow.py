@@ -1,0 +1,140 @@
+"""Shows that each check of the workflow catches a planted fault, and passes a sound model.
+
+    python benchmarks/workflow.py faults            sbc, on sound and faulty truths
+    python benchmarks/workflow.py library [FITS] [MODEL...]     sbc, on every shipped model
+    python benchmarks/workflow.py residuals [FITS]  false alarms and power of `fit --checks`
+    python benchmarks/workflow.py cost              sbc against the same fits as segments
+
+Each prints rows of a Markdown table, and runs on one core.
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import runoff
+from runoff.runner.interface import quietly
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+TAYLOR_ASHE = EXAMPLES / "taylor_ashe.csv"
+QUIET: dict[str, Any] = {"jobs": 1, "progress": quietly}
+
+# For each model, a truth with twice its noise, and one with a prior shifted by two sds.
+FAULTS = {
+    "link_ratio": (
+        "log(paid / prev(paid)) ~ normal(log_link, 2 * sd)",
+        "log_link[lag] ~ normal(2, 1) where lag > 1",
+    ),
+    "state_space": (
+        "loss / premium ~ gamma(mean = exp(level), "
+        "variance = 4 * (noise ^ 2 * mean(premium) / premium + (loss_sd / premium) ^ 2))",
+        "target ~ lognormal(p5 = 0.709, p95 = 1.496)",
+    ),
+    "credibility": (
+        "loss ~ normal(expected, 2 * spread)",
+        "expected ~ normal(industry_mean + 2 * industry_sd, industry_sd)",
+    ),
+    "pooled_link_ratio": (
+        "log(paid / prev(paid)) ~ normal(log_link, 2 * sd)",
+        "noise[line] ~ normal(0, 1)",
+    ),
+}
+
+
+def row(*cells: Any) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def child(folder: str, parent: str, statement: str) -> Path:
+    path = Path(folder) / "faulty.spec"
+    path.write_text(f"model faulty extends {parent}\n{statement}\n")
+    return path
+
+
+def sbc_row(label: str, spec: str, data: Any, **flags: Any) -> None:
+    start = time.process_time()
+    try:
+        found = runoff.sbc(spec, data, **QUIET, **flags)
+    except runoff.RunoffError as error:
+        return row(label, "refused", str(error).partition("\n")[0])
+    counts = found.fits, found.failed, found.unconverged, len(found.tests)
+    verdict = "passes" if found.passed else " ".join(found.findings)
+    row(label, *counts, f"{time.process_time() - start:.0f}", verdict)
+    print(
+        *(f"  {count} x {cause}" for cause, count in found.failures.most_common(2)), file=sys.stderr
+    )
+
+
+def faults() -> None:
+    triangle = pd.read_csv(EXAMPLES / "triangle.csv")
+    companies = [
+        triangle.assign(line="auto", company=name, premium=triangle["premium"] * size)
+        for name, size in zip("ABCD", (0.5, 1, 2, 4), strict=True)
+    ]
+    data = {
+        "link_ratio": TAYLOR_ASHE,
+        "state_space": EXAMPLES / "loss_ratios.csv",
+        "credibility": EXAMPLES / "experience.csv",
+        "pooled_link_ratio": pd.concat(companies),
+    }
+    for name, statements in FAULTS.items():
+        sbc_row(f"`{name}`", name, data[name])
+        for fault, statement in zip(("twice the noise", "shifted prior"), statements, strict=True):
+            with tempfile.TemporaryDirectory() as folder:
+                sbc_row(fault, name, data[name], truth=child(folder, name, statement), fits=100)
+
+
+def library(fits: str = "50", *names: str) -> None:
+    from library import EXAMPLE_DATA
+
+    for name in names or EXAMPLE_DATA:
+        sbc_row(f"`{name}`", name, EXAMPLE_DATA[name], fits=int(fits))
+
+
+def residuals(fits: str = "400") -> None:
+    """Triangles like Taylor and Ashe's, whose log link ratios drift along the calendar."""
+    truth = runoff.fit("link_ratio", TAYLOR_ASHE, **QUIET).parameters["mean"]
+    for drift in (0, 0.01, 0.02):
+        statement = f"log(paid / prev(paid)) ~ normal(log_link + {drift} * (calendar - 7), sd)"
+        p_values, others = [], []
+        with tempfile.TemporaryDirectory() as folder:
+            spec = child(folder, "link_ratio", statement)
+            chosen = truth.filter(regex="^(log_link|noise|fade)")
+            for seed in range(int(fits) if drift == 0 else int(fits) // 8):
+                data = runoff.simulate(spec, TAYLOR_ASHE, parameters=chosen, seed=seed).data
+                checks = runoff.fit("link_ratio", data, checks=True, seed=seed, **QUIET).checks
+                p_values.append(checks.outcomes["paid"].trends()["p_value"]["trend with calendar"])
+                others.append(not checks.passed)
+        shares = [np.mean(np.array(p_values) < level) for level in (0.01, 0.05)]
+        row(drift, len(others), *(f"{share:.1%}" for share in (*shares, np.mean(others))))
+
+
+def cost() -> None:
+    fakes = [runoff.simulate("link_ratio", TAYLOR_ASHE, seed=seed).data for seed in range(200)]
+    book = pd.concat(
+        fake.set_axis(["origin", "lag", "cumulative_paid"], axis=1).assign(segment=number)
+        for number, fake in enumerate(fakes)
+    )
+    runoff.sbc("link_ratio", TAYLOR_ASHE, fits=10, **QUIET)
+    marks = [time.process_time()]
+    runoff.sbc("link_ratio", TAYLOR_ASHE, **QUIET)
+    marks.append(time.process_time())
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    runoff.fit("link_ratio", book, by="segment", **QUIET)
+    checked, plain = np.diff([*marks, time.process_time()])
+    row(
+        f"sbc {checked:.1f} s",
+        f"segments {plain:.1f} s",
+        f"{checked / plain:.2f}",
+        f"{peak:.0f} MB",
+    )
+
+
+if __name__ == "__main__":
+    study = {each.__name__: each for each in (faults, library, residuals, cost)}[sys.argv[1]]
+    study(*sys.argv[2:])
