@@ -36,8 +36,8 @@ class Linear:
 
 
 def linear(model: Model, members: tuple[str, ...]) -> Linear | None:
-    cases = model[members[0]].cases
-    if len(members) > 1 or len(cases) > 1 or not isinstance(formula := cases[0].value, Expr):
+    case, *more = (case for name in members for case in model[name].cases)
+    if more or not isinstance(formula := case.value, Expr):
         return None
     previous, *others = shifts(model, members)
     if others or not isinstance(previous, Prev) or previous.first is None:

@@ -151,7 +151,7 @@ class Arrays:
             across = self.layout.grid.space(tuple(d for d in space.dims if d != next(iter(ways))))
             column = np.unique(space.into(across)[cells], return_inverse=True)[1]
             step = step - step.min(initial=np.iinfo(int).max)
-            laid_out = np.full((step.max(initial=0) + 1, column.max(initial=0) + 1), -1)
+            laid_out = np.full([int(each.max(initial=0)) + 1 for each in (step, column)], -1)
             laid_out[step, column] = cells
             self._steps[members] = Steps(laid_out.ravel(), laid_out.shape[1])
         return self._steps[members]
@@ -171,7 +171,7 @@ class Arrays:
 
     def _index(self, read: Read, frame: Frame, cells: np.ndarray) -> np.ndarray:
         space, source = self.layout.grid.space(self._dims(frame)), self.layout.space(read.name)
-        shift = (read.dim, read.steps) if isinstance(read, Prev) else ()
+        shift = (read.dim, read.steps) if isinstance(read, Prev) else ("", 0)
         sources = np.where(cells < 0, -1, space.into(source, *shift)[cells])
         if not isinstance(read, Prev) or read.first is None:
             # Nothing is conditioned on the end of a series, so any value will do there.

@@ -61,7 +61,12 @@ class Grid:
         seen = sorted(set(column[self.observed]), key=natural_key)
         labels = list(dict.fromkeys([*fitted, *seen, *sorted(set(column), key=natural_key)]))
         self.labels[dim] = labels
-        self.rows[dim] = pd.Index(labels, dtype=object).get_indexer(column) + 1
+        self.rows[dim] = self.numbered(dim, column)
+
+    def numbered(self, dim: str, labels: np.ndarray) -> np.ndarray:
+        """A group's labels as positions, with 0 for those that the table lacks."""
+        known = pd.Index(self.labels[dim], dtype=object)
+        return known.get_indexer(pd.Index(labels, dtype=object)) + 1
 
     def calendar(self, at: Coordinates) -> np.ndarray:
         return (at["origin"] - 1) * self.table.lags_per_origin + at["lag"]
@@ -186,9 +191,9 @@ class Space:
     def coordinates(self, cells: np.ndarray) -> dict[str, np.ndarray]:
         return {dim: self.at[dim][cells] for dim in self.dims}
 
-    def describe(self, cell: int) -> str:
+    def describe(self, cell: int | np.integer) -> str:
         """` at origin 2019, lag 3`, or nothing for a scalar."""
         if self.dims == ("row",):
-            return f" on {self.grid.table.places.iloc[cell]}"
+            return f" on {self.grid.table.places.iloc[int(cell)]}"
         parts = [f"{dim} {self.grid.label(dim, int(self.at[dim][cell]))}" for dim in self.dims]
         return f" at {', '.join(parts)}" if parts else ""

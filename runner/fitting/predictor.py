@@ -130,10 +130,11 @@ class ModelPredictor(Predictor):
 
 
 class ModelFit(Fitted):
-    predictor: ModelPredictor  # pyright: ignore[reportIncompatibleVariableOverride]
+    predictor: ModelPredictor
 
     def __init__(self, predictor: ModelPredictor, sampled: Sampled) -> None:
-        self.predictor, self.posterior = predictor, sampled.posterior
+        self.predictor = predictor  # pyright: ignore[reportIncompatibleVariableOverride]
+        self.posterior = sampled.posterior
         self.diagnostics, self.seconds = sampled.diagnostics, sampled.seconds
         self.table, self.options = self.bound.layout.grid.table, self.posterior.options
         self.notes = (*map(str, predictor.model.warnings), *self.bound.likelihood.notes)

@@ -47,7 +47,7 @@ class Forecast:
         """-1 for the cells of a group that the table does not have."""
         grid, space = self.layout.grid, self.layout.space(name)
         at = {
-            dim: pd.Index(grid.labels[dim], dtype=object).get_indexer(cells[dim]) + 1
+            dim: grid.numbered(dim, cells[dim].to_numpy())
             if dim in grid.labels
             else cells[dim].to_numpy(int)
             for dim in space.dims

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,7 @@ class Ultimates:
         """Of the ultimate, by origin and in total, with `latest` first."""
         draws = self.by_origin(self.draws)
         table = describe(draws.to_numpy(), self.has_mean, self.has_range).set_axis(draws.index)
-        table["sd"] = [self.standard_errors.get(label, sd) for label, sd in table["sd"].items()]
+        table["sd"] = [self.standard_errors.get(str(label), sd) for label, sd in table["sd"].items()]
         table.insert(0, "latest", self.by_origin(self.latest[:, None])[0])
         return table
 
@@ -104,6 +105,10 @@ def less_latest(summary: pd.DataFrame, latest: pd.Series) -> pd.DataFrame:
     return summary.assign(latest=latest, **{level: summary[level] - latest for level in levels})
 
 
+def _rows_of_each(frame: pd.DataFrame, groups: list[str]) -> Mapping[Any, Any]:
+    return frame.groupby(groups).indices if groups else {(): np.arange(len(frame))}
+
+
 def chain_ladder_ultimates(
     table: Table, outcome: str, ultimates: Ultimates, horizon: int
 ) -> pd.Series:
@@ -111,8 +116,7 @@ def chain_ladder_ultimates(
     groups, frame = groups_of(tuple(ultimates.keys.columns)), table.frame
     frame = frame[frame["lag"].to_numpy() <= horizon]
     found = np.full(len(ultimates.keys), np.nan)
-    rows = ultimates.keys.groupby(groups).indices if groups else {(): np.arange(len(found))}
-    cells = frame.groupby(groups).indices if groups else {(): np.arange(len(frame))}
+    rows, cells = _rows_of_each(ultimates.keys, groups), _rows_of_each(frame, groups)
     for key in rows.keys() & cells.keys():
         ends = chain_ladder(triangle_of(frame.iloc[cells[key]], outcome))[:, -1]
         origins = ultimates.keys["origin"].to_numpy()[rows[key]]

@@ -120,8 +120,9 @@ class Run:
             return self.to_come(outcome)
         if (outcome := self._first("ibnr")) and outcome != "paid" and "paid" in self.table.frame:
             draws = self.ultimate_draws[outcome]
-            paid = self.table.frame.sort_values("lag").groupby(list(draws.keys))["paid"].last()
-            latest = draws.keys.join(paid, on=list(draws.keys))["paid"].fillna(0).to_numpy()
+            keys = list(draws.keys.columns)
+            paid = self.table.frame.sort_values("lag").groupby(keys)["paid"].last()
+            latest = draws.keys.join(paid, on=keys)["paid"].to_numpy()
             return less_latest(self.ultimates[outcome], draws.by_origin(latest[:, None])[0])
         return None
 
