@@ -41,8 +41,10 @@ def command(spec: str, data: str, as_json: bool, draws_out: str | None, **flags:
     from tempfile import TemporaryDirectory
 
     from ..runner.commands.fit import fit
-    from ..runner.runs.exporting import write_table
+    from ..runner.runs.exporting import require_no_other_file, write_table
 
+    if draws_out:
+        require_no_other_file(Path(draws_out))
     with ExitStack() as stack:
         if (draws_out or flags["report"]) and flags["by"] and not flags["out"]:
             # A book keeps no draws in memory.

@@ -1,5 +1,6 @@
 """`runoff report`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,7 @@ def _scenarios(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -
         if Path(what).exists() or "=" not in what:
             found[name] = {"future": what} if Path(what).is_file() else what
         else:
-            pairs = (each.rpartition("=") for each in what.split(";"))
+            pairs = (each.rpartition("=") for each in re.split(r",(?![^\[]*\])", what))
             found[name] = {"set": {key.strip(): number for key, _sign, number in pairs}}
     return found
 
@@ -59,7 +60,7 @@ def _scenarios(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -
     multiple=True,
     metavar="'[NAME: ]WHAT'",
     callback=_scenarios,
-    help="Show beside the run: CONST=VALUE;..., a file of future values, or a saved run. Repeats.",
+    help="Show beside the run: CONST=VALUE,..., a file of future values, or a saved run. Repeats.",
 )
 @click.option("--against", metavar="RUN", help="Explain the change since this earlier run.")
 @click.option("--backtest", metavar="DIR", help="Show the scores that `backtest --out` saved.")

@@ -46,7 +46,7 @@ def report(
     for path in paths:
         require_writable(path)
     assumptions = Assumptions.of(rate, curve, confidence, booked, layer, elr, correlation)
-    run = _opened(run)
+    run_folder, run = run, _opened(run)
     if correlation is not None and not isinstance(run, Book):
         raise RunoffError(
             "error: `--correlation` joins the segments of a book, and this is one run"
@@ -62,7 +62,10 @@ def report(
         for name, each in (scenario or {}).items()
     }
     moved = None if against is None else movement(run, _opened(against), progress)
-    scores = backtests.sections(run, backtest)
+    if backtest is None and isinstance(run_folder, str | Path):
+        beside = Path(run_folder) / backtests.BESIDE_A_RUN
+        backtest = beside if beside.is_dir() else None
+    scores = [] if backtest is None else [backtests.section(backtest, subject.findings.name)]
     exhibit = build(subject, assumptions, scenarios, moved, scores)
     for path in paths:
         exhibit.save(path)

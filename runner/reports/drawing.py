@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from .content import Chart, Series, is_shown
-from .scales import ticks
+from .scales import ticks, upright_axis
 
 type Place = tuple[float, str]
 
@@ -32,12 +32,10 @@ class Drawing:
 
 def lay_out(chart: Chart, room: int) -> Drawing:
     """The labels across may take `room` characters."""
-    values = [v for each in chart.series for v in (*each.values, *each.upper) if is_shown(v)]
-    values += [0] * (not values or any(each.kind == "bars" for each in chart.series))
-    levels, slot = ticks(min(values), max(values), 4), 100 / len(chart.x)
+    (levels, low, high), slot = upright_axis(chart), 100 / len(chart.x)
 
     def height(value: float) -> float:
-        return round(100 * (levels[-1] - value) / (levels[-1] - levels[0]), 2)
+        return round(100 * (high - value) / (high - low), 2)
 
     def points(series: Series) -> Iterator[tuple[float, float, float]]:
         for at, value in enumerate(series.values):
@@ -79,4 +77,4 @@ def _labels(levels: list[float], kind: str) -> list[str]:
     if largest / size >= 1e6:
         return [f"{level:.1e}" for level in levels]
     places = next((n for n in range(9) if all(abs(round(v, n) - v) < 1e-9 for v in scaled)), 9)
-    return [f"{value:z,.{places}f}{mark}" for value in scaled]
+    return [f"{value:z,.{places}f}{mark}" if value else "0" for value in scaled]

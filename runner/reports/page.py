@@ -26,7 +26,17 @@ def fragment(exhibit: Exhibit) -> str:
 
 def _render(template: str, exhibit: Exhibit) -> str:
     shown = partial(as_text, amounts=exhibit.decimals)
-    return _environment().get_template(template).render(exhibit=exhibit, shown=shown)
+
+    def characters(table: Tabulation) -> int:
+        """How wide its figures are. Its type shrinks to fit them on paper."""
+        columns = zip(table.shown, zip(*table.rows(), strict=True), strict=True)
+        return sum(
+            min(max(map(len, [*each.title.split(), *(shown(v, each.kind) for v in values)])), 24)
+            for each, values in columns
+        )
+
+    layout = _environment().get_template(template)
+    return layout.render(exhibit=exhibit, shown=shown, characters=characters)
 
 
 @cache

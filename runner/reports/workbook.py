@@ -117,7 +117,8 @@ class _Writer:
         sheet.set_row(row, min(15 * math.ceil(1.1 * len(text) / sum(widths)) + 3, 400))
 
     def summary(self, sheet: Worksheet, contents: dict[Any, str]) -> None:
-        widths, row = [34.0, 18.0, 50.0], _HEADER_ROW + 1
+        sheet.set_portrait()
+        widths, row = [34.0, 18.0, 36.0], _HEADER_ROW + 1
         for at, width in enumerate(widths):
             sheet.set_column(at, at, width)
         for warning in self.exhibit.warnings:

@@ -8,10 +8,11 @@ from xlsxwriter.worksheet import Worksheet
 
 from .content import Chart, Picture, Series, is_shown
 from .formats import COLOURS, as_number_format
-from .scales import ticks
+from .scales import upright_axis
 
-_ROWS, _ROW_PIXELS, _WIDTH, _ACROSS = 15, 20, 1170, 3
-_A_PAGE = 2
+_ROWS, _ROW_PIXELS, _WIDTH, _ACROSS = 17, 20, 1000, 2
+_PALE = "#a5c5e0"
+_A_PAGE = 4
 """Rows of charts."""
 
 
@@ -24,12 +25,14 @@ def add_charts(
     decimals: int,
 ) -> None:
     data.set_column(0, 8, 16)
+    sheet.set_portrait()
     row, top, tops = 3, 2, []
     for picture in pictures:
         across = _ACROSS if len(picture.charts) > 1 else 1
-        sheet.write_string(top, 0, picture.title, style(bold=True))
         for number, chart in enumerate(picture.charts):
-            data.write_string(row, 0, f"{picture.title} {chart.title}".strip(), style(bold=True))
+            data.write_string(
+                row, 0, f"{picture.title}: {chart.title}".strip(": "), style(bold=True)
+            )
             drawn = _chart(book, chart, data, row + 1, style, decimals)
             drawn.set_size({"width": _WIDTH // across - 8, "height": _ROWS * _ROW_PIXELS - 8})
             offset = {"x_offset": number % across * _WIDTH // across, "description": picture.title}
@@ -69,24 +72,28 @@ def _chart(
         kind = "column" if series.kind == "bars" else "line"
         drawn[kind] = drawn.get(kind) or book.add_chart({"type": kind})
         cells = {"categories": [data.name, row + 1, 0, last, 0]}
-        cells |= {"name": [data.name, row, at], "values": [data.name, row + 1, at, last, at]}
+        cells |= {"name": series.name, "values": [data.name, row + 1, at, last, at]}
         drawn[kind].add_series(cells | _look(series))
     first, *others = drawn.values()
     for other in others:
         first.combine(other)
     small, text = {"size": 8, "bold": False}, {"size": 10}
-    shown = [value for _, values, _ in columns for value in values if is_shown(value)]
-    levels = ticks(min(shown := shown + [0] * ("column" in drawn or not shown)), max(shown))
+    levels, low, high = upright_axis(chart)
+    step = levels[1] - levels[0]
+    low, high = levels[0] - step * (low < levels[0]), levels[-1] + step * (high > levels[-1])
     first.set_title({"name": [data.name, row - 1, 0], "name_font": text})
     first.set_x_axis(
         {"name": chart.x_title, "name_font": small, "num_font": small, "label_position": "low"}
+        | {"num_format": as_number_format(1, "amount", decimals)}
     )
-    grid = {"visible": True, "line": {"color": "#e3e8ed"}}
     first.set_y_axis(
-        {"min": levels[0], "max": levels[-1], "major_gridlines": grid, "num_font": small}
-        | {"major_unit": levels[1] - levels[0], "line": {"none": True}}
+        {"min": low, "max": high, "major_unit": step, "line": {"none": True}, "num_font": small}
+        | {"major_gridlines": {"visible": True, "line": {"color": "#e3e8ed"}}}
+        | {"num_format": as_number_format(1, chart.kind, decimals)}
     )
-    first.set_legend({"position": "bottom", "font": small} if len(columns) > 1 else {"none": True})
+    uppers = [at for at, (_, values, series) in enumerate(columns) if values is series.upper]
+    legend = {"position": "bottom", "font": small, "delete_series": uppers}
+    first.set_legend(legend if len(columns) > 1 else {"none": True})
     return first
 
 
@@ -101,6 +108,8 @@ def _look(series: Series) -> dict[str, Any]:
     colour = {"color": COLOURS[series.colour]}
     if series.kind == "bars":
         return {"fill": {"color": "#79a9d1"}, "gap": 20}
+    if series.kind == "whiskers" and series.colour == "model":
+        colour = {"color": _PALE}
     if series.kind in ("points", "whiskers"):
         shape = {"type": "circle", "size": 5} if series.kind == "points" else {"type": "long_dash"}
         return {
@@ -108,6 +117,6 @@ def _look(series: Series) -> dict[str, Any]:
             "marker": shape | {"fill": colour, "border": colour},
         }
     if series.kind == "band":
-        return {"line": {"color": "#a5c5e0", "width": 1}}
+        return {"line": {"color": _PALE, "width": 1}}
     dashes = {"dash_type": "dash"} if series.kind == "dashes" else {}
     return {"line": colour | dashes | {"width": 1.5}}

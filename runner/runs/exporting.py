@@ -1,12 +1,14 @@
 """Writes a table for other programs to read."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
 import pandas as pd
+
+from ...dsl.diagnostics import RunoffError
 
 _PARQUET = (".parquet", ".pq")
 
@@ -22,6 +24,25 @@ def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> Non
         as_text(first).to_csv(partial, index=False)
         for part in parts:
             as_text(part).to_csv(partial, index=False, header=False, mode="a")
+
+
+def require_no_other_file(path: Path) -> None:
+    """Draws may replace earlier draws, and nothing else."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with suppress(ValueError):
+        if path.suffix.lower() in _PARQUET:
+            from pyarrow.parquet import read_schema
+
+            columns = read_schema(path).names
+        else:
+            columns = pd.read_csv(path, nrows=0).columns
+        if {"outcome", "draw", "value"} <= {*columns}:
+            return
+    raise RunoffError(
+        f"error: {path} holds something other than draws, which would be lost"
+        "\nhint: choose another `--draws-out`, or remove it"
+    )
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from ..subject import Subject
 
 def section(subject: Subject, position: Position, moved: Movement) -> Section:
     title = f"Since {moved.earlier.table.valuation()}"
-    return Section(title, [_actual(subject, position, moved), _ultimates(position, moved)])
+    return Section(title, [_actual(subject, position, moved), _ultimates(subject, position, moved)])
 
 
 def _actual(subject: Subject, position: Position, moved: Movement) -> Tabulation:
@@ -44,7 +44,7 @@ def _actual(subject: Subject, position: Position, moved: Movement) -> Tabulation
     return Tabulation("actual_against_expected", "Actual against expected", table, columns, note)
 
 
-def _ultimates(position: Position, moved: Movement) -> Tabulation:
+def _ultimates(subject: Subject, position: Position, moved: Movement) -> Tabulation:
     table = position.by_origin(moved.ultimates)
     steps = [
         Column("new_data", "New data", main=True),
@@ -54,12 +54,16 @@ def _ultimates(position: Position, moved: Movement) -> Tabulation:
     if moved.obstacle:
         table["unsplit"] = table["new_data"] + table["changed_model"]
         steps = [Column("unsplit", "New data and changed model", main=True)]
-        note = f"The earlier model cannot be fitted to the new data, so the two are not split: {moved.obstacle}"
+        note = (
+            f"The two are not split, since the earlier model cannot be refitted: {moved.obstacle}."
+        )
     elif moved.refitted:
         note = (
-            f"`{moved.earlier.name}` was fitted again to the new data. What that moves is new data, "
-            "and the rest of the way to this run is the changed model."
+            f"`{moved.earlier.name}` was fitted again to the new data. What that moves is new "
+            "data, and the rest of the way to this run is the changed model."
         )
+    if (then := moved.earlier.results["horizon"]) != (now := max(subject.horizons)):
+        note += f" The change includes that of the horizon, from {then:g} to {now:g} years."
     columns = [
         Column("earlier", "Ultimate then"),
         Column("new_origins", "Origins added or dropped"),

@@ -39,7 +39,7 @@ def timing(subject: Subject, position: Position, assumptions: Assumptions) -> Se
     if subject.stale:
         note += " The first period also takes what the data lack before the valuation."
     columns = [
-        Column("years", "Years ahead", "number"),
+        Column("years", "Years ahead", "factor"),
         Column("mean", "Expected", main=True),
         Column("share", "Cumulative", "percent"),
         Column("sd", "SD"),
@@ -63,7 +63,7 @@ def timing(subject: Subject, position: Position, assumptions: Assumptions) -> Se
 
 def _present_values(position: Position, curve: Curve | None) -> Tabulation:
     curves = {each.name: each for each in map(Curve.flat, (0, *_ILLUSTRATED))}
-    note = "No rate was given, so these are illustrations; --rate or --curve gives yours."
+    note = "No rate was given, so these are illustrations; `--rate` or `--curve` gives yours."
     if curve:
         down, up = curve.shifted(-0.01), curve.shifted(0.01)
         curves = {"0%": _NOTHING, curve.name: curve}
@@ -107,7 +107,7 @@ def _tails(bases: Mapping[str, np.ndarray], has_mean: bool) -> Tabulation:
     beyond = len(bases["undiscounted"]) * (1 - _TAILS[-1])
     note = (
         "Of the total, to ultimate. TVaR is the mean of the draws beyond VaR: at "
-        f"{percent(_TAILS[-1])} there are {beyond:,.3g} of them, and more --draws would steady it."
+        f"{percent(_TAILS[-1])} there are {beyond:,.3g} of them, and more `--draws` would steady it."
     )
     return Tabulation("risk", "Value at risk", table, columns, note)
 

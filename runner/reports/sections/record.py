@@ -65,7 +65,8 @@ def _implied(evidence: Mapping[str, Any]) -> Tabulation:
         Column("p95", "95%", "rough"),
         Column("observed", "In the data", "factor"),
     ]
-    note = "From triangles that are simulated from the priors, before any fitting."
+    note = "From triangles that are simulated from the priors, before any fitting. "
+    note += "Given and excluded cells keep their own values."
     table = labelled_rows(evidence.get("implied", {}), "Quantity")
     return Tabulation("implied_by_priors", "What the priors allow", table, columns, note)
 

@@ -12,7 +12,7 @@ from ..scales import round_step
 from ..statistics import LEVELS, percentiles, ratio
 from ..subject import Part, Subject, standard_errors
 
-_BINS = 36
+_BINS = 50
 
 
 def reserve_figures(subject: Subject, position: Position) -> pd.DataFrame:
@@ -103,13 +103,19 @@ def section(
 def _definitions(subject: Subject, position: Position, figures: pd.DataFrame) -> str:
     ages = " or ".join(f"{age:g}" for age in sorted(subject.horizons))
     less = "paid" if position.basis == "reserve" else "reported"
+    losses = "paid" if position.pays else "reported"
     said = [
-        f"Undiscounted, in the units of the data. The ultimate is {'paid' if position.pays else 'reported'} "
-        f"losses at an age of {ages} years, with nothing for later development.",
+        f"Undiscounted, in the units of the data. The ultimate is {losses} losses at an age of "
+        f"{ages} years, with nothing for later development.",
         f"{position.called} is the ultimate less {less} losses; SD, 5% and 95% describe it.",
     ]
     if "case" in figures and figures["case"].notna().any():
         said.append("It splits into case reserves and IBNR.")
+        if position.pays and (figures["case"][figures["ultimate"] == figures["paid"]] > 0).any():
+            said.append(
+                "Case reserves that are still open at that age show as negative IBNR: a model "
+                "with a tail would provide for them."
+            )
     if not position.has_mean:
         said.append("The model's tail is too heavy to have a mean, and medians do not add up.")
     return " ".join(said)
@@ -126,7 +132,7 @@ def _methods_note(position: Position, figures: pd.DataFrame, assumptions: Assump
     if assumptions.elr is None and figures["elr"].notna().any():
         said += (
             "The expected loss ratio is the chain ladder's for the older half of the origins; "
-            "--elr gives another."
+            "`--elr` gives another."
         )
     return said.strip()
 

@@ -22,7 +22,7 @@ def dependence(subject: Subject, assumptions: Assumptions) -> str:
         return (
             "The segments were fitted apart, so nothing says how they move together. The total "
             "takes them to be fully dependent: all reach the same percentile at once, with no "
-            "credit for diversification. --correlation gives another assumption."
+            "credit for diversification. `--correlation` gives another assumption."
         )
     if assumptions.correlation == 0:
         return "As was asked, the total takes the segments to be independent."
