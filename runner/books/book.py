@@ -16,6 +16,7 @@ from ..runs.run import Run
 
 type Document = dict[str, Any]
 
+_MOST_FORECASTS = 4
 _MOST_NAMED = 3
 
 
@@ -61,6 +62,9 @@ class Segment:
             total = self.document[basis][TOTAL]
             row = {"latest": total["latest"], basis: total["mean"]}
             row |= {key: total[key] for key in ("sd", "p5", "p50", "p95")}
+        row |= {f"{name} weight": share for name, share in self.document.get("weights", {}).items()}
+        if len(forecast := self.document.get("forecast", {})) <= _MOST_FORECASTS:
+            row |= {f"{origin} loss ratio": each["mean"] for origin, each in forecast.items()}
         if diagnostics := self.document.get("diagnostics"):
             row |= {key: diagnostics[key] for key in ("min_ess_bulk", "max_r_hat", "divergences")}
         return row

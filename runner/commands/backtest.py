@@ -108,8 +108,9 @@ def _valuations(table: Table, outcome: str, clock: str, as_of: Any, count: int |
     positions = {axis.last_by(period): period for period in periods}
     for at, period in positions.items():
         if not first <= at < last:
+            problem = "nothing was known as of" if at < first else "nothing is known after"
             raise table.error(
-                f"{'nothing was known as of' if at < first else 'nothing is known after'} {quoted(period)}",
+                f"{problem} {quoted(period)}",
                 f"choose a valuation from {axis.label(first)} to {axis.label(last - 1)}",
             )
     return [axis.label(at) for at in sorted(positions)]

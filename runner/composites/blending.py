@@ -19,13 +19,12 @@ def blend(
         np.copyto(draws, prediction.draws, where=uniform >= start[:, None])
     refused = np.column_stack([np.isnan(each.draws[:, 0]) for each in predictions])
     draws[(used & refused | np.isnan(weights)).any(axis=1)] = np.nan
-    has_mean = all(
-        each.has_mean or not mask.any() for each, mask in zip(predictions, used.T, strict=True)
-    )
+    chosen = [each for each, mask in zip(predictions, used.T, strict=True) if mask.any()]
+    flags = all(each.has_mean for each in chosen), all(each.has_range for each in chosen)
     densities = [each.log_density for each in predictions if each.log_density is not None]
     if len(densities) < len(predictions):
-        return Prediction(first.cells, draws, has_mean)
+        return Prediction(first.cells, draws, *flags)
     with np.errstate(all="ignore"):
         terms = np.where(weights == 0, -np.inf, np.log(weights) + np.column_stack(densities))
         density = np.logaddexp.reduce(terms, axis=1)
-    return Prediction(first.cells, draws, has_mean, log_density=density)
+    return Prediction(first.cells, draws, *flags, log_density=density)

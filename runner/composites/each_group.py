@@ -184,7 +184,11 @@ def _filled(whole: Prediction, rows: np.ndarray, part: Prediction) -> Prediction
     whole.draws[rows] = part.draws
     if whole.log_density is not None and part.log_density is not None:
         whole.log_density[rows] = part.log_density
-    return replace(whole, has_mean=whole.has_mean and part.has_mean, has_range=part.has_range)
+    return replace(
+        whole,
+        has_mean=whole.has_mean and part.has_mean,
+        has_range=whole.has_range and part.has_range,
+    )
 
 
 def _joined(groups: Dims, dims: Dims) -> Dims:

@@ -72,6 +72,10 @@ def hold_out(
         with doing(holdout_task(member.name, cut, table)):
             fit = member.fit(cut.known(member, table), options, progress)
             found = fit.predict(targets, actual=actual, strict=False)
+            if not all(each.has_range for each in found.values()):
+                raise RunoffError(
+                    "error: so few cells give it no range\nhint: hold out fewer periods"
+                )
         columns.append(np.hstack([np.asarray(found[outcome].log_density) for outcome in targets]))
         verdicts.append(fit.diagnostics)
     densities, cells = np.column_stack(columns), pd.concat(targets.values(), ignore_index=True)
