@@ -13,10 +13,13 @@ leeway = 20 * step / years(lag) ^ 2
 link[lag] ~ normal(1, leeway) where lag > 1
 expected = link * prev(paid)
 
-# Each lag has its own noise, near a curve that fades with age.
+# Noise fades with age. `maturity` is 0 at four years.
+maturity = sqrt(years(lag)) - 2
 noise ~ normal(-4, 1.5)
 fade ~ normal(2, 1)
-usual_sd = exp(noise - fade * (sqrt(years(lag)) - 2)) * sqrt(step)
+usual_sd = exp(noise - fade * maturity) * sqrt(step)
+
+# Each lag has its own, near that curve.
 sd[lag] ~ lognormal(mean = usual_sd, cv = 0.4) where lag > 1
 volume = sqrt(size * abs(prev(paid)))
 

@@ -12,4 +12,4 @@ expected = prev(paid) + payout * (reported - prev(paid))
 
 paid_noise ~ normal(-4, 1.5)
 paid_fade ~ normal(2, 1)
-sd[lag] = exp(paid_noise - paid_fade * (sqrt(years(lag)) - 2)) * sqrt(step)
+sd[lag] = exp(paid_noise - paid_fade * maturity) * sqrt(step)
