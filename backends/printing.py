@@ -32,8 +32,11 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(**values)
 
 
-def helpers(folder: str, code: str, speller: Speller) -> list[str]:
-    """The definitions in `templates/FOLDER/helpers` of the functions that `code` calls."""
+def helpers(folder: str, code: str, speller: Speller, sampling: bool = False) -> list[str]:
+    """The definitions in `templates/FOLDER/helpers` of the functions that `code` calls.
+
+    Code that is only for `sampling` takes any quicker twin from `templates/FOLDER/for_sampling`.
+    """
     called = set(re.findall(r"(\w+)\(", code))
     called |= {f"{name}_lpdf" for name in re.findall(r"~ (\w+)\(", code)}
     kernels = [
@@ -47,6 +50,7 @@ def helpers(folder: str, code: str, speller: Speller) -> list[str]:
         if f"gp_{name}" in called
     ]
     files = sorted((TEMPLATES / folder / "helpers").glob("*.j2"), reverse=True)
+    files += (TEMPLATES / folder / "for_sampling").glob("*.j2") if sampling else []
     texts = {file.stem: file.read_text(encoding="utf-8") for file in files}
     called |= {name for own in called & texts.keys() for name in re.findall(r"(\w+)\(", texts[own])}
     return [text for name, text in texts.items() if name in called] + kernels

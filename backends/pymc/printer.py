@@ -46,8 +46,8 @@ def code(program: Program, outputs: bool = True) -> str:
     inputs = [line for each in program.inputs if uses[each.name] for line in _input(each)]
     sections.insert(0, _comments(program.definitions) + inputs)
     body = [line.partition("#")[0] for section in sections for line in section]
-    defined = helpers("pymc", "\n".join(body), spell)
-    named = {"pm", "pytensor", *words([*body, *defined], "#")}
+    defined = helpers("pymc", "\n".join(body), spell, sampling=not outputs)
+    named = {"pm", "pytensor", *words([*body, *"".join(defined).splitlines()], "#")}
     text = render(
         "pymc/model.py.j2",
         name=program.model.name,

@@ -16,7 +16,8 @@ _STAN = """
 _OURS = """
     build_model coords correlate i log_lik np pm pt pytensor running_sum sum_by padded
     lkj_factor given_mean given_sd
-    numbers indexes carry_forward carry_each_forward
+    numbers indexes carried numba_basic Op CarryForward
+    carry_forward carry_each_forward
     gp_matern12 gp_matern32 gp_matern52 gp_squared_exponential
    inverse_gaussian_lpdf chain draw l I O
 """
