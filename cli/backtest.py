@@ -13,7 +13,7 @@ from .options import (
     scheduler_option,
     set_option,
 )
-from .output import emit_json, show_table
+from .output import emit_json, say, show_table
 from .reading_options import reading_options
 
 _COLUMNS = {
@@ -67,13 +67,11 @@ def command(specs: tuple[str, ...], data: str, as_json: bool, **flags: Any) -> N
             _show_kind(kind, scores, document)
     for failure in document["failures"][:_MOST_FAILURES]:
         place = "".join(f", {column} {label!r}" for column, label in failure["segment"].items())
-        click.echo(
-            f"{failure['model']} as of {failure['valuation']}{place}: {failure['error']}", err=True
-        )
+        say(f"{failure['model']} as of {failure['valuation']}{place}: {failure['error']}", err=True)
     if (more := len(document["failures"]) - _MOST_FAILURES) > 0:
-        click.echo(f"and {more:,} more failures, which `--json` lists", err=True)
+        say(f"and {more:,} more failures, which `--json` lists", err=True)
     for note in document["notes"]:
-        click.echo(f"note: {note}", err=True)
+        say(f"note: {note}", err=True)
     if not found.converged:
         raise SystemExit(NOT_CONVERGED)
 

@@ -36,7 +36,11 @@ class PipelineFit(CompositeFit):
         fits: Mapping[str, Fitted],
     ) -> None:
         super().__init__(predictor, table, options, fits)
-        self._fit_notes = (*map(str, predictor.pipeline.warnings), *self.notes)
+        self._fit_notes = (
+            *map(str, predictor.pipeline.warnings),
+            *self.notes,
+            f"The forecast loss ratio is of {predictor.outcome} at lag {predictor.horizon(table)}.",
+        )
         self._look(predictor.ahead, None)
 
     @property

@@ -70,6 +70,8 @@ class Study:
         keys = [
             Key(m, v, at) for m in self.predictors for v, places in asked.items() for at in places
         ]
+        if not keys:
+            raise self.table.error("no segment has values both before and after a valuation")
         progress(f"Making {counted(len(keys), 'fit')}, as of {listed(self.questions)}.")
         each = replace(
             self.options, cores=1 if scheduler else max(self.options.cores // len(keys), 1)
@@ -182,10 +184,15 @@ class Study:
             "weights": [
                 self._place(k) | {"weights": w} for k, t in trials.items() if (w := t["weights"])
             ],
-            "notes": [*self.table.notes, *_notes(fits, scores)],
+            "notes": [*self.table.notes, *self._unasked(len(ended)), *_notes(fits, scores)],
             "seed": self.options.seed,
         }
         return Backtest(tables, document)
+
+    def _unasked(self, fits: int) -> Iterator[str]:
+        if count := len(self.segments) * len(self.questions) - fits // len(self.predictors):
+            cases = counted(count, "case")
+            yield f"In {cases}, a segment has no values before a valuation, or none after."
 
     def _place(self, key: Key) -> dict[str, Any]:
         return key._asdict() | {"segment": self.segments[key.segment][0]}

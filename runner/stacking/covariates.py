@@ -48,7 +48,10 @@ def covariates_at(
         values = table.frame[name].dropna()
         if values.nunique() == 1 and (values.dtype.kind != "f" or not paths):
             return np.full(len(cells), values.iloc[0])
-        by_path = keys.assign(**{name: values}).dropna().drop_duplicates(paths)
+        by_path = keys.assign(**{name: values}).dropna().drop_duplicates()
+        if by_path.duplicated(paths).any():
+            hint = "a draw takes a whole path from one model, so use what is fixed along it"
+            raise table.error(f"the covariate `{name}` varies along a path", hint)
         return cells[paths].merge(by_path, how="left", on=paths)[name].to_numpy()
 
     for covariate in stack.covariates:

@@ -70,7 +70,7 @@ def hold_out(
     columns, verdicts = [], []
     for member in stack.parts:
         with doing(holdout_task(member.name, cut, table)):
-            fit = member.fit(cut.known(member, table), options, progress)
+            fit = member.fit(cut.known(member, table).checked(member.request), options, progress)
             found = fit.predict(targets, actual=actual, strict=False)
             if not all(each.has_range for each in found.values()):
                 raise RunoffError(

@@ -81,6 +81,14 @@ def test_models_meet_on_the_same_cells_and_failures_are_counted():
     assert found.scores(by="lag")["elpd"].sum() == pytest.approx(by_origin.to_numpy().sum())
 
 
+def test_a_segment_that_starts_after_the_valuation_is_counted():
+    late = BOOK.query("company != 'c1' or origin > 2017")
+    found = runoff.backtest("mack", late, by="company", as_of=2017, **QUICK)
+    assert found.converged
+    assert list(found.totals["company"]) == ["c0", "c2"]
+    assert "In 1 case, a segment has no values before" in " ".join(found.document["notes"])
+
+
 def test_a_model_of_one_triangle_meets_a_model_of_many(tmp_path):
     text = "model flat\ndata paid[company, origin, lag]\nlog(paid / prev(paid)) ~ normal(0.2, 0.3)"
     late = BOOK.query("company != 'c1' or origin > 2012")

@@ -87,6 +87,7 @@ def test_a_cell_that_all_members_find_impossible_is_named(tmp_path):
     ("text", "message"),
     [
         ("models mack, cape_cod\nholdout 9", "leaves nothing to fit"),
+        ("models mack, cape_cod\nmethod hierarchical(era)", "`era` varies along a path"),
         ("models mack, long", "different horizons: `mack` lag 5, `long` lag 20"),
         ("models mack, learnt", r"(?s)as of 2016, for the weights.*valued at 2018"),
         (
@@ -98,8 +99,9 @@ def test_a_cell_that_all_members_find_impossible_is_named(tmp_path):
 def test_refusals_come_before_any_fit(tmp_path, text, message):
     spec_in(tmp_path, "model long extends link_ratio\nhorizon 20")
     spec_in(tmp_path, "model learnt extends link_ratio\nlearned 2018")
+    data = SQUARE.assign(era=np.where(is_later(SQUARE, 2015), "new", "old"))
     with pytest.raises(RunoffError, match=message):
-        runoff.check(spec_in(tmp_path, f"stack bad\n{text}"), data=SQUARE, as_of=2019)
+        runoff.check(spec_in(tmp_path, f"stack bad\n{text}"), data=data, as_of=2019)
 
 
 def test_a_constant_goes_to_the_members_that_have_it(tmp_path):
