@@ -78,13 +78,19 @@ def _opening(file: syntax.File) -> syntax.Header:
     return head
 
 
-def _define(source: Source, finder: Finder, users: tuple[Source, ...] = ()) -> Definition:
-    """`users` are the stacks and pipelines that led here."""
+def _define(
+    source: Source,
+    finder: Finder,
+    users: tuple[Source, ...] = (),
+    models: dict[Source, Model] | None = None,
+) -> Definition:
+    """`users` are the stacks and pipelines that led here, and `models` those they have checked."""
+    models = {} if models is None else models
     finder = replace(finder, files={})
     file = finder.add(source)
     head = _opening(file)
     if head.kind == "model":
-        return check_model(file, head, finder)
+        return models.setdefault(source, check_model(file, head, finder))
 
     def resolve(name: syntax.Name) -> Definition | None:
         if (found := finder.file(name.name, source)) is None:
@@ -94,6 +100,6 @@ def _define(source: Source, finder: Finder, users: tuple[Source, ...] = ()) -> D
         if len(users) >= MAX_NESTING and _opening(found).kind != "model":
             title = f"stacks nest over {MAX_NESTING} deep"
             raise mistake(name.span, title, "name its models instead")
-        return _define(found.source, finder, (*users, source))
+        return models.get(found.source) or _define(found.source, finder, (*users, source), models)
 
     return (check_stack if head.kind == "stack" else check_pipeline)(file, head, resolve)

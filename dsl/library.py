@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from . import syntax
@@ -54,6 +55,12 @@ def is_shipped(source: Source) -> bool:
     return SHIPPED.resolve() in path.resolve().parents or path.parent.name == "library"
 
 
+@lru_cache(maxsize=64)
+def _parsed(source: Source) -> syntax.File:
+    """Parents, blocks and members are met again and again."""
+    return parse(source)
+
+
 def header(file: syntax.File) -> syntax.Header | None:
     return next((each for each in file.statements if isinstance(each, syntax.Header)), None)
 
@@ -67,7 +74,7 @@ class Finder:
     """If given, these stand in for the disk."""
 
     def add(self, source: Source) -> syntax.File:
-        file = self.files[Path(source.path).absolute()] = parse(source)
+        file = self.files[Path(source.path).absolute()] = _parsed(source)
         return file
 
     def file(self, name: str, asker: Source) -> syntax.File | None:

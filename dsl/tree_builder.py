@@ -10,6 +10,8 @@ from . import syntax
 from .diagnostics import Span, SpecError, mistake
 from .scanner import MAX_DEPTH, Scanner, too_deep
 
+MAX_ARGUMENTS = 100
+
 _NESTING = {"conditional", "binary", "unary", "call", "columns", "by_label"}
 
 
@@ -93,6 +95,9 @@ class TreeBuilder:
         return syntax.Indexed(name, dims, span=span)
 
     def call(self, span: Span, function: Any, *arguments: Any) -> syntax.Call:
+        if len(arguments) > MAX_ARGUMENTS:
+            title = f"`{function.name}` may take at most {MAX_ARGUMENTS} arguments"
+            raise mistake(span, title, "put long lists of values in the data")
         return syntax.Call(function, arguments, span=span)
 
     def columns(self, span: Span, *items: Any) -> syntax.Columns:

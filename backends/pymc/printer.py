@@ -1,5 +1,6 @@
 """Prints a program as PyMC."""
 
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,7 @@ from ...dsl.lowering.program import (
     Symbol,
     Term,
 )
-from ..printing import commented, helpers, is_vector, render, words
+from ..printing import WIDTH, commented, helpers, is_vector, render, words
 from .scans import scan
 from .speller import spell
 
@@ -42,6 +43,8 @@ def code(program: Program, outputs: bool = True) -> str:
     sections = [_lines(program.prepared), _lines(program.steps), outputs_section * outputs]
     uses = Counter(words([line for section in sections for line in section], "#"))
     sections = [[_without_idle_name(line, uses) for line in section] for section in sections]
+    if outputs:
+        sections = [[*map(_steadied, section)] for section in sections]
     sizes = [each for each in program.inputs if each.recipe.kind == "size"]
     inputs = [line for each in program.inputs if uses[each.name] for line in _input(each)]
     sections.insert(0, _comments(program.definitions) + inputs)
@@ -65,6 +68,13 @@ def _pointwise(step: Observation) -> str:
     return spell(
         rewrite(step.log_lik, lambda node: density if step.law and node == step.value else None)
     )
+
+
+def _steadied(line: str) -> str:
+    """A last comma keeps a long call at one argument a line, whatever its numbers' digits."""
+    call = re.fullmatch(r'(?:\w+ = )?pm\.\w+\((".*)\)', line)
+    roomy = call and re.sub(r"(?<!\w)\d[\d.]*", lambda number: number[0].ljust(6), call[1])
+    return f"{line[:-1]},)" if roomy and len(roomy) > WIDTH - 12 else line
 
 
 def _formatted(text: str) -> str:

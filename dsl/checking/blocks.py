@@ -9,17 +9,18 @@ from ..diagnostics import Diagnostic, did_you_mean, mistake
 from ..distributions import FAMILIES, STRUCTURED
 from ..library import Finder
 from ..naming import fresh
-from .outline import Faults, Outline, Rule
-from .trees import names, require_arguments, substitute
+from ..parser import MAX_STATEMENTS
+from ..sizes import MAX_LEVELS, MAX_TERMS, terms, too_large
+from .outline import Faults, Outline, Rule, too_many_statements
+from .trees import children, names, require_arguments, substitute
 
 MAX_DEPTH = 8
 MAX_USES = 200
-MAX_NAMES = 300
-"""In a block's arguments, which nested blocks could otherwise double at each level."""
 
 
 def expand_blocks(found: Outline, finder: Finder) -> None:
-    uses = 0
+    uses = size = 0
+    statements = sum(len(rules) for rules in found.rules.values() if rules[0].relation)
     for depth in range(MAX_DEPTH + 1):
         expanded: dict[str, list[Rule]] = {}
         before = uses
@@ -33,13 +34,19 @@ def expand_blocks(found: Outline, finder: Finder) -> None:
                 if depth == MAX_DEPTH or uses > MAX_USES:
                     title = f"blocks nest over {MAX_DEPTH} deep, or are used over {MAX_USES} times"
                     raise mistake(rule.statement.span, title, "a block cannot use itself")
+                if (statements := statements + len(block.body) - 1) > MAX_STATEMENTS:
+                    raise too_many_statements(rule.statement.span)
+                body: dict[str, list[Rule]] = {}
                 with found.collecting():
                     if name in found.columns:
                         hint = "give the block to a parameter, and observe around that"
                         raise mistake(rule.statement.span, "a block cannot be observed", hint)
                     body = _instance(block, name, rule, {*found.rules, *expanded})
-                    own += body.pop(name)
-                    expanded |= body
+                made = (each.statement for rules in body.values() for each in rules)
+                if (size := size + terms(*made, levels=MAX_LEVELS, parts=children)) > MAX_TERMS:
+                    raise too_large(rule.statement.span)
+                own += body.pop(name, [])
+                expanded |= body
             expanded[name] = own
         found.rules = expanded
         if uses == before:
@@ -86,8 +93,6 @@ def _instance(block: syntax.Block, name: str, use: Rule, taken: set[str]) -> dic
     if relation.bounds or relation.weight:
         raise mistake(relation.span, "a block takes no `in` or `weight`", "put it inside the block")
     arguments = require_arguments(relation.right, [each.name for each in block.parameters])
-    if len(list(names(relation.right))) > MAX_NAMES:
-        raise mistake(relation.span, "these arguments are too long", "give their parts names")
     defined = _names_defined(block, arguments)
     renamed = {"self": name} | {
         local: fresh(f"{name}.{local}", taken) for local in defined if local != "self"

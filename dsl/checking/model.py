@@ -9,7 +9,9 @@ from ..expressions import Dims, Expr, Number, Prev, partner
 from ..formatter import show
 from ..ir import Case, Draw, Exclusion, Model, Note, Variable, ancestors
 from ..library import Finder
+from ..parser import MAX_ERRORS
 from ..schedule import Loop, schedule
+from ..sizes import MAX_LEVELS, MAX_TERMS, case_terms
 from .blocks import expand_blocks
 from .outline import Outline, Rule, outline
 from .scope import Scope, listed, note_on
@@ -19,6 +21,8 @@ from .trees import names
 from .values import CONSTANTS, condition, value
 
 MAX_DIMS = 8
+_MOST_HINTS = 20
+"""Finding a near name or a cycle takes a pass over the whole model, so few are sought."""
 
 
 def check_model(file: syntax.File, head: syntax.Header, finder: Finder) -> Model:
@@ -67,8 +71,9 @@ def _check_names(scope: Scope, head: syntax.Header) -> set[str]:
     unknown = [each for each in mentions + found.directives() if each.name not in defined]
     # A statement that could not be read may hold the observation, or the use of a prior.
     whole = not found.faults
-    for each in unknown[:100]:
-        hint = did_you_mean(each.name, defined) or "declare it with `data` or `const`, `~` or `=`"
+    for each in unknown[:MAX_ERRORS]:
+        near = len(found.faults) < _MOST_HINTS and did_you_mean(each.name, defined)
+        hint = near or "declare it with `data` or `const`, `~` or `=`"
         found.faults.append(Diagnostic(each.span, f"`{each.name}` is not defined", hint))
     if whole:
         _check_uses(found, head)
@@ -168,16 +173,27 @@ def _inference_order(scope: Scope) -> list[str]:
             span = found.rules[name][0].statement.span
             found.faults.append(Diagnostic(span, f"`{name}` depends on itself", hint))
             graph[name] = []
+            if len(found.faults) > _MOST_HINTS:
+                _raise_faults(found)
 
 
 def _check_name(scope: Scope, name: str, cases: dict[str, list[Case]], unknown: set[str]) -> None:
     scope.owner = name
     rules, sound = scope.outline.rules[name], 0
     for rule in rules:
+        if scope.terms > MAX_TERMS or len(scope.outline.faults) > MAX_ERRORS:
+            _raise_faults(scope.outline)
         with scope.outline.collecting():
             if any(each.name in unknown for each in rule.mentions):
                 continue
             for defined, case in list(check_rule(scope, name, rule, cases.get(name, []))):
+                # The cases of one number become one nest of `if`s.
+                nested = (
+                    0
+                    if rule.brackets or name in scope.outline.columns
+                    else len(cases.get(name, ()))
+                )
+                scope.charge(case_terms(case, MAX_LEVELS - nested), case.note.span)
                 _check_variation(scope, defined, case, rule)
                 cases.setdefault(defined, []).append(case)
             sound += 1

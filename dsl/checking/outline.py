@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from .. import syntax
 from ..diagnostics import Diagnostic, Span, SpecError, did_you_mean, mistake
 from ..ir import reachable
 from ..library import Finder, header, shipped
+from ..parser import MAX_STATEMENTS
 from .trees import names
 
 MAX_ANCESTORS = 20
+MAX_RULES = 500
+"""Statements about one name."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Rule:
     def is_guarded(self) -> bool:
         return self.relation is not None and self.relation.guard is not None
 
-    @property
+    @cached_property
     def mentions(self) -> list[syntax.Name]:
         each = self.statement
         if isinstance(each, syntax.Declared):
@@ -112,7 +116,14 @@ def _lineage(file: syntax.File, finder: Finder) -> list[syntax.File]:
         if len(line) > MAX_ANCESTORS:
             raise mistake(name.span, f"over {MAX_ANCESTORS} levels of `extends`", "merge some")
         line.append(parent)
+        if sum(len(each.statements) for each in line) > MAX_STATEMENTS:
+            raise too_many_statements(name.span)
     return line
+
+
+def too_many_statements(span: Span) -> SpecError:
+    title = f"with its parents and blocks, this model has over {MAX_STATEMENTS:,} statements"
+    return mistake(span, title, "one statement can cover every label of a dimension")
 
 
 def _overlay(found: Outline, file: syntax.File, inherited: bool) -> None:
@@ -145,6 +156,9 @@ def _overlay(found: Outline, file: syntax.File, inherited: bool) -> None:
                     raise mistake(statement.span, "a file holds one model", "move this to its own")
     for name, rules in own.items():
         found.rules[name] = rules + (found.rules.get(name, []) if rules[-1].is_guarded else [])
+        if len(found.rules[name]) > MAX_RULES:
+            title = f"`{name}` has over {MAX_RULES} statements"
+            raise mistake(rules[-1].statement.span, title, "use a constant by label, or a column")
 
 
 def _declare(

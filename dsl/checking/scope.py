@@ -20,6 +20,7 @@ from ..expressions import (
 from ..formatter import show
 from ..ir import Case, Note, Variable, reachable
 from ..naming import fresh
+from ..sizes import MAX_TERMS, case_terms, too_large
 from .outline import Outline
 from .trees import names
 
@@ -31,6 +32,7 @@ class Scope:
         self.made_for: dict[str, str] = {}
         """The user's name that each hidden variable serves."""
         self.owner = ""
+        self.terms = 0
         self.compared_with_numbers: list[syntax.Name] = []
         self._hoisted: dict[tuple[Case, ...], str] = {}
         self._find_dimensions()
@@ -121,6 +123,11 @@ class Scope:
         derived = ["calendar"] * (self.has_calendar and "origin" in left and "lag" in left)
         return [] if "row" in left else [dim for dim in right if dim not in (*left, *derived)]
 
+    def charge(self, terms: int, span: Span) -> None:
+        self.terms += terms
+        if self.terms > MAX_TERMS:
+            raise too_large(span)
+
     def reserve(self, name: str, dims: Dims) -> str:
         name = fresh(name, ChainMap(self.dims_by_name, self.outline.rules, self.outline.columns))  # pyright: ignore[reportArgumentType]
         self.dims_by_name[name] = dims
@@ -129,6 +136,7 @@ class Scope:
     def define(self, name: str, *cases: Case) -> Ref:
         """Add a hidden variable under a name from `reserve`."""
         dims = self.dims_by_name[name]
+        self.charge(sum(map(case_terms, cases)), cases[0].note.span)
         self.variables[name] = Variable(name, "value", dims, cases, cases[0].note, hidden=True)
         self.made_for[name] = self.owner
         return Ref(name)

@@ -26,6 +26,15 @@ def names(tree: Any) -> Iterator[syntax.Name]:
                 yield from names(item)
 
 
+def children(tree: Any) -> Iterator[syntax.Node]:
+    """The nodes directly within a node. An argument stands for its own parts."""
+    for part in tree if isinstance(tree, tuple) else vars(tree).values():
+        if isinstance(part, tuple | syntax.Argument):
+            yield from children(part)
+        elif isinstance(part, syntax.Node):
+            yield part
+
+
 def substitute(tree: Any, change: Callable[[syntax.Node], syntax.Node | None]) -> Any:
     """Replace the outermost nodes for which `change` gives something."""
     if isinstance(tree, tuple):

@@ -30,6 +30,7 @@ from ..formatter import show
 from ..functions import COMPARISONS, FORMS, FUNCTIONS
 from ..ir import Case, Distribution, Note, Variable
 from ..naming import describe
+from ..sizes import MAX_TERMS, terms
 from .scope import Scope, listed, note_on
 from .trees import bind_arguments, require_arguments
 
@@ -76,7 +77,9 @@ def value(scope: Scope, node: syntax.Expression) -> Expr:
         case syntax.If():
             return scope.hoist(f"{scope.owner}_choice", *cases_of(scope, node, note_on(node)))
         case syntax.Call():
-            return _call(scope, node)
+            if (size := terms(result := _call(scope, node))) > MAX_TERMS:
+                scope.charge(size, node.span)
+            return result
         case syntax.Indexed(name):
             hint = f"write `{name.name}`: values combine by the names of their dimensions"
             raise mistake(node.span, "expressions have no subscripts", hint)

@@ -22,7 +22,11 @@ from ..expressions import (
 from ..functions import FUNCTIONS
 from ..ir import Model
 from ..schedule import Loop, schedule
+from ..sizes import MAX_LEVELS, terms
 from .program import shifts
+
+_MOST_JOINED = 500
+"""Terms in a formula with others written into it. Each name read twice doubles them."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,12 @@ def linear(model: Model, members: tuple[str, ...]) -> Linear | None:
     functions = [FUNCTIONS.get(node.function) for node in walk(formula) if isinstance(node, Call)]
     if not all(function and function.vectorised for function in functions):
         return None
-    terms = _terms(_cancelled(rewrite(formula, lambda node: start if node == previous else None)))
-    if start in terms:
-        terms.remove(start)
+    parts = _terms(_cancelled(rewrite(formula, lambda node: start if node == previous else None)))
+    if start in parts:
+        parts.remove(start)
     else:
-        terms.append(-start)
-    return Linear(previous, start, carry, add(*terms))
+        parts.append(-start)
+    return Linear(previous, start, carry, add(*parts))
 
 
 def with_single_recurrences(model: Model) -> Model:
@@ -77,6 +81,8 @@ def _joined(model: Model, members: tuple[str, ...], state: str) -> Model | None:
             return None
         # Members come in order, so those that this one reads in its own cell are done.
         formula = rewrite(case.value, formulas.get)
+        if terms(formula, levels=MAX_LEVELS // 2) > _MOST_JOINED:
+            return None
         if name == state:
             single = replace(model[name], cases=(replace(case, value=formula),))
             joined = replace(model, variables={**model.variables, name: single})

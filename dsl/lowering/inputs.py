@@ -42,6 +42,7 @@ class Inputs:
         self.code_names = {name: self.names.claim(name) for name in users_first}
         self._unclaimed = dict(self.code_names)
         self._suggested: dict[tuple[Expr | None, Frame], str] = {}
+        self._sized: set[str] = set()
         self._frame_names: dict[Frame, str] = {}
         self._leaders = {name: members[0] for members in recurrences for name in members}
         self._frames = shared_frames(model, set(self._leaders))
@@ -82,10 +83,11 @@ class Inputs:
             text += f" where {guard}" if guard else " elsewhere" * (frame.case is not None)
         left_out = [
             line
-            for exclusion in self.model.exclusions
+            for exclusion in (() if frame.variable in self._sized else self.model.exclusions)
             if frame.variable in exclusion.outcomes
             for line in (*exclusion.note.comments, exclusion.note.text)
         ]
+        self._sized.add(frame.variable)
         return self.ask(Recipe("size", frame), name, *left_out, text)
 
     def is_fixed(self, expr: Expr) -> bool:

@@ -4,7 +4,21 @@ from dataclasses import replace
 
 from ..densities import is_discrete, log_density, log_mass
 from ..diagnostics import mistake
-from ..expressions import ONE, ZERO, Correlation, Expr, Mix, Prev, Read, Ref, Total, call
+from ..distributions import FAMILIES
+from ..expressions import (
+    ONE,
+    ZERO,
+    Correlation,
+    Expr,
+    Mix,
+    Number,
+    Prev,
+    Read,
+    Ref,
+    Total,
+    call,
+    walk,
+)
 from ..ir import Case, Distribution, Draw, Model, Variable, ancestors
 from ..schedule import Loop, schedule
 from .closed_forms import linear, with_single_recurrences
@@ -138,6 +152,11 @@ def _parameter(inputs: Inputs, variable: Variable, deferred: bool) -> None:
     if deferred or draw.left != Ref(variable.name):
         law = None
     low, high = (limit and inputs.lower(limit, frame) for limit in draw.limits)
+    if law and frame:
+        # Were a number part of a name, changing it would change each line with that name.
+        for key, arg in zip(FAMILIES[law.family].parameters, law.args, strict=True):
+            if any(isinstance(node, Number) for node in walk(arg)):
+                inputs.suggest(arg, frame, f"{name}_{key}")
     lowered = law and inputs.law(law, frame)
     comments = _comments(variable, variable.cases[0])
     truncated = draw.bounds != (None, None)

@@ -186,7 +186,8 @@ class _Series:
     def refuse_increments(self) -> None:
         """Cumulative losses seldom fall far, and increments mostly do."""
         before, after = self.values[:-1][self.steps], self.values[1:][self.steps]
-        change = (after - before)[before != 0] / np.abs(before[before != 0])
+        with np.errstate(over="ignore"):
+            change = (after - before)[before != 0] / np.abs(before[before != 0])
         falls = int(((change < -0.2) & (change != -1)).sum())
         settled = int((np.abs(change) <= 0.03).sum())
         suspect = falls >= 3 and falls > 0.2 * len(change) and falls > 2 * settled

@@ -4,6 +4,7 @@ import io
 import os
 import zipfile
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ from .delimited import read_delimited
 from .limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, within
 from .names import is_loss, is_origin
 from .wording import Unreadable, listed, quoted
+
+_MOST_BLANK_ROWS = 1_000
+"""Of one run. Rows keep their numbers, so the rest need not be held."""
 
 
 @dataclass(frozen=True)
@@ -108,16 +112,20 @@ def _sheet_cells(book: Any, name: str) -> pd.DataFrame:
         sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     within(sheet.total_width, MAX_COLUMNS, "columns")
     within(sheet.total_height * sheet.total_width, MAX_CELLS, "cells")
-    rows = [
-        [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
-        for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    ]
+    rows: dict[int, list[Any]] = {}
+    margin, blanks = [""] * (sheet.start or (0, 0))[1], 0
+    for index, row in enumerate(sheet.iter_rows(preserve_errors=True)):
+        blanks = blanks + 1 if row.count("") == len(row) else 0
+        # One stray cell can lie a million empty rows down.
+        if blanks <= _MOST_BLANK_ROWS:
+            cells = (cell.value if isinstance(cell, calamine.CellError) else cell for cell in row)
+            rows[index] = [*margin, *cells]
     # A label merged down several rows belongs to each of them.
     for (top, left), (bottom, right) in merged:
-        if left == right and top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
-    return pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
+        if left == right and left < len(rows.get(top, ())):
+            for index in takewhile(rows.__contains__, range(top + 1, bottom + 1)):
+                rows[index][left] = rows[top][left]
+    return pd.DataFrame(list(rows.values()), index=[index + 1 for index in rows], dtype=object)
 
 
 def _parquet(raw: bytes) -> Sheet:

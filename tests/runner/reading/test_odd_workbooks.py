@@ -1,0 +1,27 @@
+import pandas as pd
+import pytest
+import runoff
+import xlsxwriter
+from runoff.dsl.library import SHIPPED
+from runoff.runner.reading.sources import load
+
+TRIANGLE = SHIPPED.parent / "examples" / "triangle.csv"
+
+
+def test_a_stray_cell_far_below_the_table_costs_no_memory(tmp_path):
+    path = tmp_path / "stray.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        for row, line in enumerate(TRIANGLE.read_text().splitlines()):
+            sheet.write_row(row + 2, 1, line.split(","))
+        sheet.write("B200000", "checked")
+    (cells,) = (sheet.cells for sheet in load(path))
+    assert len(cells) < 2000
+    assert cells.loc[200_000, 1] == "checked"
+    assert runoff.read(path).latest() == runoff.read(TRIANGLE).latest()
+
+
+@pytest.mark.filterwarnings("error")
+def test_growth_from_almost_nothing_raises_no_warning():
+    frame = pd.DataFrame({"origin": [2020, 2020, 2021], "lag": [1, 2, 1], "paid": [1e-310, 9, 5]})
+    assert runoff.read(frame).latest() == {"paid": 14}
