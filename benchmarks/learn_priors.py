@@ -7,9 +7,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from schedule_p import VALUATION, going_concerns, read_squares
-
 import runoff
+from schedule_p import VALUATION, going_concerns, read_squares
 
 SPECS = Path(__file__).parent.parent / "specs"
 

@@ -17,5 +17,7 @@ def going_concerns(squares: pd.DataFrame) -> pd.DataFrame:
     latest = squares[squares["accident_year"] + squares["lag"] == VALUATION + 1]
     premium = latest.groupby(KEYS)["premium"]
     years_with_claims = (latest["reported"] > 0).groupby([latest[key] for key in KEYS]).sum()
-    steady = (premium.mean() > 100) & (premium.max() < 15 * premium.min()) & (years_with_claims >= 8)
+    steady = (
+        (premium.mean() > 100) & (premium.max() < 15 * premium.min()) & (years_with_claims >= 8)
+    )
     return squares.merge(steady.index[steady].to_frame(index=False))

@@ -122,6 +122,11 @@ def _check_call(by: Sequence[str], over: Sequence[str], rounds: int, out: Path) 
         raise RunoffError("error: `rounds` must be at least 1")
     if out.is_dir() or not out.parent.is_dir():
         raise RunoffError(f"error: `--out` must name a file in a folder that exists, not {out}")
+    if out.exists() and not re.search(rb"^learned\b|\A\Z", out.read_bytes(), re.MULTILINE):
+        raise RunoffError(
+            f"error: {out} holds something other than learned priors, which would be lost"
+            "\nhint: choose another `--out`, or remove it"
+        )
     for name in by:
         if not name.isidentifier():
             raise RunoffError(
