@@ -3,7 +3,8 @@
     python benchmarks/fuzz.py specs|tables [--minutes 10] [--seed 1] [--keep FOLDER]
 
 A case depends only on the seed, its number and the samples. Cases run in a forked worker, so a
-crash in native code is a finding too. The first case of each kind of fault is kept. Linux only.
+crash in native code is a finding too. The slowest case is kept, and the first of each kind of
+fault. Linux only.
 """
 
 import argparse
@@ -206,7 +207,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, default=Path("fuzz-faults"))
     args = parser.parse_args()
     samples, suffix = TARGETS[args.target][0](), TARGETS[args.target][3]
-    outcomes, slowest, worker = Counter[str](), 0.0, None
+    outcomes, slowest, worker = Counter[str](), (0.0, b""), None
+    args.keep.mkdir(parents=True, exist_ok=True)
     end = time.monotonic() + args.minutes * 60
     with TemporaryDirectory() as folder:
         path = Path(folder) / f"case{suffix}"
@@ -222,22 +224,22 @@ def main() -> None:
                 pipe.send("next")
             try:
                 outcome, seconds = pipe.recv()
-                slowest = max(slowest, seconds)
+                slowest = max(slowest, (seconds, path.read_bytes()))
             except EOFError:
                 worker.join()
                 hung = worker.exitcode == -signal.SIGPROF
                 outcome, worker = "hang" if hung else f"crash {worker.exitcode}", None
             outcomes[outcome] += 1
             if outcome not in ("accepted", "refused") and (outcomes[outcome] == 1 or not worker):
-                args.keep.mkdir(parents=True, exist_ok=True)
                 (kept := args.keep / f"{args.seed}-{number}{suffix}").write_bytes(path.read_bytes())
                 print(f"{kept}: {outcome}", flush=True)
         if worker:
             worker.kill()
             worker.join()
+    (args.keep / f"{args.seed}-slowest{suffix}").write_bytes(slowest[1])
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"{outcomes.total():,} cases in {usage.ru_utime + usage.ru_stime:.0f} s of CPU")
-    print(f"slowest {slowest:.2f} s, peak memory {usage.ru_maxrss / 1024:.0f} MB")
+    print(f"slowest {slowest[0]:.2f} s, peak memory {usage.ru_maxrss / 1024:.0f} MB")
     for outcome, cases in outcomes.most_common():
         print(f"{cases:>8,} {outcome}")
     sys.exit(bool(outcomes.keys() - {"accepted", "refused"}))

@@ -11,6 +11,7 @@ from ..expressions import (
     Dims,
     Expr,
     Last,
+    Number,
     OfDimension,
     Read,
     Ref,
@@ -150,6 +151,9 @@ class Scope:
         return Ref(self._hoisted[cases])
 
     def named(self, expr: Expr, name: str, node: syntax.Node) -> Ref:
+        if isinstance(expr, Number):
+            # Two statements that happen to hold the same number are not tied by it.
+            return self.define(self.reserve(name, ()), Case(expr, note_on(node)))
         return expr if type(expr) is Ref else self.hoist(name, Case(expr, note_on(node)))
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from ..densities import is_discrete, log_density, log_mass
 from ..diagnostics import mistake
-from ..distributions import FAMILIES
 from ..expressions import (
     ONE,
     ZERO,
@@ -152,11 +151,8 @@ def _parameter(inputs: Inputs, variable: Variable, deferred: bool) -> None:
     if deferred or draw.left != Ref(variable.name):
         law = None
     low, high = (limit and inputs.lower(limit, frame) for limit in draw.limits)
-    if law and frame:
-        # Were a number part of a name, changing it would change each line with that name.
-        for key, arg in zip(FAMILIES[law.family].parameters, law.args, strict=True):
-            if any(isinstance(node, Number) for node in walk(arg)):
-                inputs.suggest(arg, frame, f"{name}_{key}")
+    if law:
+        _name_terms(inputs, name, frame, *law.args)
     lowered = law and inputs.law(law, frame)
     comments = _comments(variable, variable.cases[0])
     truncated = draw.bounds != (None, None)
@@ -172,6 +168,13 @@ def _parameter(inputs: Inputs, variable: Variable, deferred: bool) -> None:
     )
     if law is None and not deferred:
         _prior_term(inputs, variable)
+
+
+def _name_terms(inputs: Inputs, name: str, frame: Frame | None, *exprs: Expr) -> None:
+    """Keep a prior's numbers out of names, or changing one would change each line with the name."""
+    for node in (node for expr in exprs for node in walk(expr)):
+        if frame and any(isinstance(part, Number) for part in walk(node)):
+            inputs.suggest(node, frame, f"{name}_term")
 
 
 def _prior_term(inputs: Inputs, variable: Variable) -> None:
@@ -222,6 +225,8 @@ def _terms(inputs: Inputs, variable: Variable, total: Total) -> Expr:
 
 def _vector(inputs: Inputs, variable: Variable) -> Step:
     name, frame, size = _place(inputs, variable)
+    for index, case in enumerate(variable.cases if variable.is_parameter else ()):
+        _name_terms(inputs, name, inputs.frame(variable.name, index), _formula(case))
     if len(variable.cases) == 1:
         case = variable.cases[0]
         if isinstance(case.value, Total):

@@ -58,25 +58,22 @@ class Movement:
         before, after = self.old[self.statistic], self.new[self.statistic]
         called = "IBNR" if self.basis == "ibnr" else "reserve"
         called = f"{'mean' if self.statistic == 'mean' else 'median'} {called}"
-        if not self.change:
-            return [
-                *self.troubles,
-                f"The {called} stays at {format_number(after)}.",
-                *self._range(),
-            ]
         share = f" ({self.change / before:+.1%})" if before > 0 else ""
         moved = (
             f"The {called} {'rose' if self.change > 0 else 'fell'} by "
-            f"{format_number(abs(self.change))}{share}, from {format_number(before)} to "
-            f"{format_number(after)}. That {'exceeds' if self.exceeds_error else 'is within'} "
-            f"the Monte Carlo error of ±{format_number(self.monte_carlo_error)}."
+            f"{self._shown(abs(self.change))}{share}, from {self._shown(before)} to "
+            f"{self._shown(after)}. That {'exceeds' if self.exceeds_error else 'is within'} "
+            f"the Monte Carlo error of ±{self._shown(self.monte_carlo_error)}."
         )
-        return [*self.troubles, moved, *self._range()]
-
-    def _range(self) -> list[str]:
+        said = moved if self.change else f"The {called} stays at {self._shown(after)}."
         ends = [side[end] for side in (self.old, self.new) for end in ("p5", "p95")]
-        text = "Its 90% range was {} to {}, is now {} to {}."
-        return [text.format(*map(format_number, ends))] if np.isfinite(ends).all() else []
+        if np.isfinite(ends).all() and ends[:2] != ends[2:]:
+            said += "\nThe 90% range was {} to {}, is now {} to {}.".format(*map(self._shown, ends))
+        return [*self.troubles, said]
+
+    def _shown(self, amount: float) -> str:
+        whole = abs(self.old[self.statistic]) >= 1000 and abs(amount) >= 1
+        return f"{amount:,.0f}" if whole else format_number(amount)
 
 
 def shared_triangle(old: Predictor, new: Predictor) -> str:

@@ -26,7 +26,7 @@ def compiled(folder, name, size=None):
         ("guards", 501, "over 500 statements"),
         ("swelling arguments", None, "50,000 terms"),
         ("deepening arguments", None, "120 levels"),
-        ("doubling blocks", None, "200 times"),
+        ("doubling blocks", None, "50,000 terms"),
         ("long blocks", 20, "over 2,000 statements"),
         ("long lineage", 120, "over 2,000 statements"),
     ],
