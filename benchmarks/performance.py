@@ -40,16 +40,16 @@ def main(given: argparse.Namespace, scratch: Path) -> None:
     own = scratch / "library"
     own.mkdir()
     parts = {
-        "efficiency": lambda: comparison().efficiency(),
-        "waits": lambda: comparison().waits(),
-        "scaling": lambda: scaling(own),
+        "efficiency": lambda: [comparison().efficiency()],
+        "waits": lambda: [comparison().waits()],
+        "scaling": lambda: [scaling(own)],
         "library-pymc": lambda: library(given.models, "pymc", own, given.limit),
         "library-stan": lambda: library(given.models, "stan", own, given.limit),
     }
     for part in given.parts:
-        text = parts[part]()
-        print(f"{text}\n", flush=True)
-        publish(part, text, given.page)
+        for text in parts[part]():
+            publish(part, text, given.page)
+        print(f"wrote {part} in {given.page}", flush=True)
 
 
 if __name__ == "__main__":

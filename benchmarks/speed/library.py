@@ -1,7 +1,7 @@
 """The cost of each shipped model, and how cost grows with the data."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -23,7 +23,9 @@ def shipped_models() -> list[str]:
     return [name for name, path in shipped().items() if is_model(path)]
 
 
-def library(models: Sequence[str], backend: str, scratch: Path, limit: float) -> str:
+def library(models: Sequence[str], backend: str, scratch: Path, limit: float) -> Iterator[str]:
+    """The table so far, after each model."""
+    header = ["model", "cold", "10, command", "10, Python", "40, command", "40, Python"]
     rows: Rows = []
     for model in models:
         small, *large = _files_for(model, scratch)
@@ -39,8 +41,7 @@ def library(models: Sequence[str], backend: str, scratch: Path, limit: float) ->
         cells = [text for cost in costs for text in _times(cost)]
         rows.append([f"`{model}`", cells[0], *cells[2:], *[""] * (6 - len(cells))])
         print(*rows[-1], sep="\t", file=sys.stderr)
-    header = ["cold", "10, command", "10, Python", "40, command", "40, Python"]
-    return table(["model", *header], rows)
+        yield f"{len(rows)} of {len(shipped_models())} models.\n\n{table(header, sorted(rows))}"
 
 
 def scaling(scratch: Path) -> str:

@@ -1,6 +1,7 @@
 """Samples quickly first, then with ever more care until the fit converges."""
 
 from dataclasses import dataclass, replace
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,11 +14,11 @@ from ...dsl.lowering.sampling import centring
 from ..binding.arrays import Arrays
 from ..binding.bound import Bound
 from ..binding.plan import Plan
-from ..evaluating.evaluation import evaluate
+from ..evaluating.evaluation import Replay, evaluate
 from ..interface import FitOptions
 from .ladder import Attempt, first_attempt, next_attempt
 from .posterior import Posterior
-from .starts import Starts, possible_starts
+from .starts import Starts, near_the_data, possible_starts
 from .verdict import Diagnostics
 
 if TYPE_CHECKING:
@@ -71,12 +72,18 @@ def _run(
         return Samples(
             nothing, {"diverging": np.zeros((options.chains, settings.draws), bool)}, 0, 0
         )
+    sampler, began = driver(options.backend), perf_counter()
+    starts = near_the_data(
+        starts, arrays, rng, lambda at: sampler.log_density(problem, at, progress)
+    )
+    compiling = perf_counter() - began
     try:
-        return driver(options.backend).sample(problem, settings, starts, progress)
+        samples = sampler.sample(problem, settings, starts, progress)
     except RunoffError:
         # Looking for a start that has a density takes SciPy, so it waits until it is needed.
         starts = possible_starts(arrays, options.chains, rng)
-        return driver(options.backend).sample(problem, settings, starts, progress)
+        samples = sampler.sample(problem, settings, starts, progress)
+    return replace(samples, compile_seconds=samples.compile_seconds + compiling)
 
 
 def _posterior(
@@ -101,12 +108,10 @@ def _posterior(
 def _centring(predictor: "ModelPredictor", posterior: Posterior) -> dict[str, np.ndarray]:
     """Centre each cell as far as the data, and not its prior, determine it."""
     tuned, found = predictor.program(tuned=True).model, {}
-    evaluation = posterior.evaluation("centring")
-    for task in posterior.bound.plan.tasks:
-        draw, index = (
-            task.case.value,
-            posterior.bound.layout.model[task.name].cases.index(task.case),
-        )
+    bound = posterior.bound
+    evaluation = Replay(bound.plan, bound.reached, posterior.sampled, posterior.options.total_draws)
+    for task in bound.plan.tasks:
+        draw, index = task.case.value, bound.layout.model[task.name].cases.index(task.case)
         if not isinstance(draw, Draw) or not isinstance(draw.law, Distribution):
             continue
         for read in tuned[task.name].cases[index].reads:

@@ -1,5 +1,7 @@
 """Where the chains start: near the middle of each prior, and never far out in a vague one."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
@@ -10,8 +12,12 @@ from ..binding.plan import Task
 from ..evaluating.evaluation import Evaluation
 from ..evaluating.random import draw_left
 
+type Points = dict[str, np.ndarray]
+
 _PRIOR_DRAWS = 40
 _CANDIDATES = 300
+_FAR_OFF = -500
+"""A mean log density for each observation, as when all are 30 sds from where a start puts them."""
 
 
 class Starts(Evaluation):
@@ -61,6 +67,23 @@ class Starts(Evaluation):
                 f"{task.case.note.span}: error: the chances of a `multinomial` must sum to 1"
                 "\nhint: write the last as 1 less the others"
             )
+
+
+def near_the_data(
+    starts: Points,
+    arrays: Arrays,
+    rng: np.random.Generator,
+    density: Callable[[Points], np.ndarray],
+) -> Points:
+    """The `starts`, or if a chain would never find its way back from one, the best of many."""
+    found = density(starts)
+    observations = sum(map(len, arrays.plan.scored.values()))
+    if not (np.isfinite(found) & (found < _FAR_OFF * observations)).any():
+        return starts
+    count = max(_CANDIDATES // 2, len(found))
+    candidates = Starts(arrays, count, rng, np.geomspace(0.5, 4, count)).unknowns()
+    best = np.argsort(-density(candidates))[: len(found)]
+    return {name: values[best] for name, values in candidates.items()}
 
 
 def possible_starts(arrays: Arrays, count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
