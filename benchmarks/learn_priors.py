@@ -11,16 +11,24 @@ import runoff
 from schedule_p import VALUATION, going_concerns, read_squares
 
 SPECS = Path(__file__).parent.parent / "specs"
+EFFORT = {"standard": {"rounds": 3, "draws": 400}, "standard_paid": {"rounds": 2, "draws": 200}}
 
 
 def main(folder: str, *models: str) -> None:
     with TemporaryDirectory() as scratch:
         book = Path(scratch, "schedule_p_going_concerns.csv")
         going_concerns(read_squares(Path(folder))).to_csv(book, index=False)
-        for model in models or ("standard", "standard_paid"):
+        for model in models or EFFORT:
             out = SPECS / f"{model}_{VALUATION}.spec"
             learned = runoff.priors(
-                f"{model}_wide", book, over="company", by="line", as_of=VALUATION, out=out, jobs=1
+                f"{model}_wide",
+                book,
+                over="company",
+                by="line",
+                as_of=VALUATION,
+                out=out,
+                jobs=1,
+                **EFFORT[model],
             )
             print(f"Wrote {out}; left out: {list(learned.last.failures) or 'none'}")
 
