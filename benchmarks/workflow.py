@@ -1,13 +1,14 @@
 """Shows that each check of the workflow catches a planted fault, and passes a sound model.
 
     python benchmarks/workflow.py faults            sbc, on sound and faulty truths
-    python benchmarks/workflow.py library [FITS] [MODEL...]     sbc, on every shipped model
-    python benchmarks/workflow.py residuals [FITS]  false alarms and power of `fit --checks`
+    python benchmarks/workflow.py library --data DIR    sbc, on every shipped model
+    python benchmarks/workflow.py residuals         false alarms and power of `fit --checks`
     python benchmarks/workflow.py cost              sbc against the same fits as segments
 
-Each prints rows of a Markdown table, and runs on one core.
+DIR is the folder of published data sets. Each prints rows of a Markdown table, on one core.
 """
 
+import argparse
 import resource
 import sys
 import tempfile
@@ -18,7 +19,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import runoff
+from library import Study
+from runoff.dsl.library import shipped
 from runoff.runner.interface import quietly
+from runoff.runner.predictors import load_predictor
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 TAYLOR_ASHE = EXAMPLES / "taylor_ashe.csv"
@@ -65,12 +69,11 @@ def sbc_row(label: str, spec: str, data: Any, **flags: Any) -> None:
     counts = found.fits, found.failed, found.unconverged, len(found.tests)
     verdict = "passes" if found.passed else " ".join(found.findings)
     row(label, *counts, f"{time.process_time() - start:.0f}", verdict)
-    print(
-        *(f"  {count} x {cause}" for cause, count in found.failures.most_common(2)), file=sys.stderr
-    )
+    for cause, count in found.failures.most_common(2):
+        print(f"  {count} x {cause}", file=sys.stderr)
 
 
-def faults() -> None:
+def faults(asked: argparse.Namespace) -> None:
     triangle = pd.read_csv(EXAMPLES / "triangle.csv")
     companies = [
         triangle.assign(line="auto", company=name, premium=triangle["premium"] * size)
@@ -82,21 +85,22 @@ def faults() -> None:
         "credibility": EXAMPLES / "experience.csv",
         "pooled_link_ratio": pd.concat(companies),
     }
-    for name, statements in FAULTS.items():
-        sbc_row(f"`{name}`", name, data[name])
+    for name in asked.models or FAULTS:
+        statements = FAULTS[name]
+        sbc_row(f"`{name}`", name, data[name], fits=asked.fits or 200)
         for fault, statement in zip(("twice the noise", "shifted prior"), statements, strict=True):
             with tempfile.TemporaryDirectory() as folder:
-                sbc_row(fault, name, data[name], truth=child(folder, name, statement), fits=100)
+                sbc_row(fault, name, data[name], truth=child(folder, name, statement), fits=50)
 
 
-def library(fits: str = "50", *names: str) -> None:
-    from library import EXAMPLE_DATA
+def library(asked: argparse.Namespace) -> None:
+    names = asked.models or [name for name in shipped() if load_predictor(name).kind == "model"]
+    study = Study(asked.data, names, ["pymc"])
+    for name in study.models:
+        sbc_row(f"`{name}`", name, study.data_for(name), fits=asked.fits or 40)
 
-    for name in names or EXAMPLE_DATA:
-        sbc_row(f"`{name}`", name, EXAMPLE_DATA[name], fits=int(fits))
 
-
-def residuals(fits: str = "400") -> None:
+def residuals(asked: argparse.Namespace) -> None:
     """Triangles like Taylor and Ashe's, whose log link ratios drift along the calendar."""
     truth = runoff.fit("link_ratio", TAYLOR_ASHE, **QUIET).parameters["mean"]
     for drift in (0, 0.01, 0.02):
@@ -105,7 +109,7 @@ def residuals(fits: str = "400") -> None:
         with tempfile.TemporaryDirectory() as folder:
             spec = child(folder, "link_ratio", statement)
             chosen = truth.filter(regex="^(log_link|noise|fade)")
-            for seed in range(int(fits) if drift == 0 else int(fits) // 8):
+            for seed in range((asked.fits or 400) // (8 if drift else 1)):
                 data = runoff.simulate(spec, TAYLOR_ASHE, parameters=chosen, seed=seed).data
                 checks = runoff.fit("link_ratio", data, checks=True, seed=seed, **QUIET).checks
                 p_values.append(checks.outcomes["paid"].trends()["p_value"]["trend with calendar"])
@@ -114,15 +118,16 @@ def residuals(fits: str = "400") -> None:
         row(drift, len(others), *(f"{share:.1%}" for share in (*shares, np.mean(others))))
 
 
-def cost() -> None:
-    fakes = [runoff.simulate("link_ratio", TAYLOR_ASHE, seed=seed).data for seed in range(200)]
+def cost(asked: argparse.Namespace) -> None:
+    fits = asked.fits or 200
+    fakes = [runoff.simulate("link_ratio", TAYLOR_ASHE, seed=seed).data for seed in range(fits)]
     book = pd.concat(
-        fake.set_axis(["origin", "lag", "cumulative_paid"], axis=1).assign(segment=number)
+        fake.rename(columns={"paid": "cumulative_paid"}).assign(segment=number)
         for number, fake in enumerate(fakes)
     )
     runoff.sbc("link_ratio", TAYLOR_ASHE, fits=10, **QUIET)
     marks = [time.process_time()]
-    runoff.sbc("link_ratio", TAYLOR_ASHE, **QUIET)
+    runoff.sbc("link_ratio", TAYLOR_ASHE, fits=fits, **QUIET)
     marks.append(time.process_time())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     runoff.fit("link_ratio", book, by="segment", **QUIET)
@@ -136,5 +141,13 @@ def cost() -> None:
 
 
 if __name__ == "__main__":
-    study = {each.__name__: each for each in (faults, library, residuals, cost)}[sys.argv[1]]
-    study(*sys.argv[2:])
+    studies = {each.__name__: each for each in (faults, library, residuals, cost)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", choices=studies)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--models", nargs="+")
+    parser.add_argument("--fits", type=int)
+    parser.add_argument("--quick", action="store_true", help="two chains of 200 draws, no retries")
+    arguments = parser.parse_args()
+    QUIET |= {"chains": 2, "draws": 200} if arguments.quick else {}
+    studies[arguments.study](arguments)

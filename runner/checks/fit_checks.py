@@ -8,6 +8,7 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 from ..binding.layout import Layout
+from ..documents import format_number
 from ..fitting.posterior import Posterior, quantiles
 from ..reading.wording import counted
 from ..runs.run import records
@@ -51,20 +52,23 @@ class OutcomeChecks:
 
     @property
     def missed(self) -> list[Feature]:
-        return [each for each in self.features if each.p_value * len(self.features) < FALSE_ALARMS]
+        """Worst first."""
+        level = FALSE_ALARMS / max(len(self.features), 1)
+        missed = [each for each in self.features if each.p_value < level]
+        return sorted(missed, key=lambda each: -each.distance)
 
     def findings(self, name: str) -> list[str]:
         found = [each.sentence(name) for each in self.patterns if each.flagged]
-        for each in self.missed:
+        for each in self.missed[:1]:
             low, _, high = quantiles(each.replicated)
             found.append(
-                f"The fit does not reproduce `{name}`'s {each.name}: {each.observed:,.6g} in the "
-                f"data, but {low:,.6g} to {high:,.6g} in 90% of replicates."
+                f"The fit does not reproduce `{name}`'s {each.name}: {format_number(each.observed)} in the "
+                f"data, but {format_number(low)} to {format_number(high)} in 90% of replicates."
             )
         if self.p_uniform < FALSE_ALARMS:
             found.append(
                 f"Left out in turn, the values of `{name}` do not follow their predictions: 90% "
-                f"intervals cover {self.coverage:.0%} (LOO-PIT, p = {self.p_uniform:.1g})."
+                f"intervals cover {self.coverage:.0%} (LOO-PIT)."
             )
         return found
 

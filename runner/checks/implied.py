@@ -84,7 +84,7 @@ def _of_outcome(simulator: Simulator, worlds: Worlds, name: str) -> Iterator[Imp
         ratio = ultimate / exposure
         yield Implied(f"ultimate loss ratio{of}", "loss ratio", name, ratio, limits=LOSS_RATIO)
     growth = ultimate / worlds.latest[name].sum(axis=0)
-    yield Implied(f"ultimate over latest{of}", "development", name, growth, limits=GROWTH)
+    yield Implied(f"ratio of ultimate to latest{of}", "development", name, growth, limits=GROWTH)
     yield Implied(f"{reserve_name(table, name)}{of}", "reserve", name, worlds.reserve(name))
 
 

@@ -16,6 +16,7 @@ from .reserves import Reserve
 from .simulator import Simulator
 
 LOG_LIKELIHOOD = "log likelihood"
+_KEPT_DRAWS = (20, 500)
 
 
 class Round(TypedDict):
@@ -52,21 +53,25 @@ def play(truth: Simulator, predictor: ModelPredictor, options: FitOptions, numbe
             world.reserve(reserve.outcome)[0],
             reserve.predicted(fitted)[0],
         )
+    assert fitted.diagnostics is not None
+    # Ranks are uniform only among independent draws; neighbours in a chain would crowd the ends.
+    kept = np.clip(np.nan_to_num(fitted.diagnostics.min_ess_bulk) / 2, *_KEPT_DRAWS)
+    step = max(int(options.total_draws // kept), 1)
     return Round(
         ranks={
-            label: _rank(value, draws, rng)
+            label: _rank(value, draws[::step], rng)
             for label, (value, draws) in pairs.items()
             if not (np.isnan(value) or np.isnan(draws).any())
         },
         draw={label: float(draws[-1]) for label, draws in parameters.items()},
-        converged=fitted.diagnostics is None or fitted.diagnostics.converged,
+        converged=fitted.diagnostics.converged,
     )
 
 
 def _rank(value: float, draws: np.ndarray, rng: np.random.Generator) -> float:
     """Uniform from 0 to 1 if `value` is one more draw; ties are broken at random."""
     place = (draws < value).sum() + rng.integers((draws == value).sum() + 1)
-    return float((place + 0.5) / (len(draws) + 1))
+    return float((place + rng.uniform(1e-9, 1)) / (len(draws) + 1))
 
 
 def _log_likelihoods(posterior: Posterior, truth: pd.Series) -> np.ndarray | None:

@@ -17,6 +17,12 @@ class Feature:
     replicated: np.ndarray
 
     @property
+    def distance(self) -> float:
+        """From the middle of the replicates, in their interquartile ranges."""
+        low, middle, high = np.quantile(self.replicated, [0.25, 0.5, 0.75], method="nearest")
+        return abs(self.observed - middle) / (high - low or 1)
+
+    @property
     def p_value(self) -> float:
         """Twice the chance of a replicate as far out as the data, on their side."""
         sides = (self.replicated <= self.observed).mean(), (self.replicated >= self.observed).mean()

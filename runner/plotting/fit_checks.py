@@ -42,15 +42,15 @@ def _outcome(axes: Iterator[Axes], name: str, checks: OutcomeChecks) -> None:
         )
         labels = list(found.labels[along]) if along in found.labels else None
         residual_panel(panel, values, found.residual, labels, bool(flags))
-        panel.set(
-            title=f"Residuals of {name}" + f": {', '.join(flags)}" * bool(flags), xlabel=along
-        )
+        panel.set(title=f"Residuals of {name}", xlabel=along)
+        if flags:
+            panel.set_xlabel(f"{along} (flagged: {', '.join(flags)})", color=RED)
     panel = next(axes)
     ecdf_gap(panel, found.pit, FALSE_ALARMS, checks.p_uniform < FALSE_ALARMS)
     panel.set(title=f"LOO-PIT of {name}", xlabel="percentile, left out", ylabel="ECDF less uniform")
     panel = next(axes)
     if checks.features:
-        worst = min(checks.features, key=lambda each: each.p_value)
+        worst = min(checks.features, key=lambda each: (each.p_value, -each.distance))
         shown = tuple(np.quantile(worst.replicated, [0.005, 0.995], method="nearest"))
         panel.hist(
             worst.replicated,
@@ -58,13 +58,11 @@ def _outcome(axes: Iterator[Axes], name: str, checks: OutcomeChecks) -> None:
             range=shown,
             color=BAND,
             histtype="stepfilled",
-            label="replicates",
         )
-        panel.axvline(worst.observed, color=RED if checks.missed else INK, label="data")
-        panel.set(title="The worst-matched feature", xlabel=worst.name, yticks=[])
+        panel.axvline(worst.observed, color=RED if checks.missed else INK)
+        panel.set(title="Data against replicates", xlabel=f"{name}: {worst.name}", yticks=[])
         panel.xaxis.set_major_formatter(amounts())
         panel.locator_params(axis="x", nbins=5)
-        panel.legend(fontsize=7)
 
 
 def _pareto(axes: Axes, pareto_k: np.ndarray) -> None:

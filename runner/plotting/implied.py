@@ -51,7 +51,7 @@ def _distribution(axes: Axes, implied: Implied) -> None:
     axes.plot(values[shown], levels[shown], color=BLUE)
     if shown.any():
         sizes = np.quantile(abs(values[shown]), [0.25, 1])
-        if sizes[1] > 30 * sizes[0] > 0:
+        if sizes[1] > 300 * sizes[0] > 0:
             if values[shown].min() > 0:
                 axes.set_xscale("log")
                 axes.xaxis.set_major_locator(LogLocator(numticks=5))
@@ -79,3 +79,5 @@ def _signed_logs(axes: Axes, least: float, most: float) -> None:
     powers = 10 ** np.array([least, least + step])
     axes.set_xscale("symlog", linthresh=powers[0], linscale=step)
     axes.xaxis.set_major_locator(FixedLocator([*-powers, 0, *powers]))
+    axes.xaxis.set_minor_locator(FixedLocator([]))
+    axes.tick_params(axis="x", labelrotation=35)
