@@ -138,5 +138,8 @@ class Book:
         segments = [segment.to_json() for segment in self.segments]
         return {"model": self.name, "by": list(self.by), "segments": segments}
 
+    def _repr_html_(self) -> str:
+        return self.summary.to_html()
+
     def __repr__(self) -> str:
         return f"{self.name}\n{self.summary}"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -46,6 +47,8 @@ def build(
     sections += [forecasts.loss_ratios(subject, figures), forecasts.predictions(subject)]
     sections += [forecasts.weights(subject), *backtest]
     sections += [record.judgements(subject), record.record(subject)]
+    if position and subject.parts:
+        sections.append(segments.appendix(subject.parts, position))
     sections = [replace(each, blocks=list(filter(_has_content, each.blocks))) for each in sections]
     sections = [section for section in sections if section.blocks]
     warnings, valuation = list(_warnings(subject)), max(subject.valuations, default=None)
@@ -94,12 +97,14 @@ def _subtitle(subject: Subject, valuation: str | None) -> str:
     return " · ".join(parts)
 
 
-def _diagnostics(document: Mapping) -> Diagnostics | None:
-    found = {k: math.nan if v is None else v for k, v in document.get("diagnostics", {}).items()}
-    return Diagnostics(**{k: v for k, v in found.items() if k != "converged"}) if found else None
+def _diagnostics(document: Mapping[str, Any]) -> Diagnostics | None:
+    given = document.get("diagnostics", {})
+    found: dict[str, Any] = {key: math.nan if each is None else each for key, each in given.items()}
+    found.pop("converged", None)
+    return Diagnostics(**found) if found else None
 
 
-def _troubles(document: Mapping) -> bool:
+def _troubles(document: Mapping[str, Any]) -> bool:
     return not document.get("diagnostics", {}).get("converged", True)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -108,7 +108,7 @@ def triangles_of(findings: Findings, outcome: str) -> Iterator[Triangle]:
         )
 
 
-def _by_group(labels: pd.DataFrame) -> dict[tuple[str, ...], np.ndarray]:
+def _by_group(labels: pd.DataFrame) -> dict[tuple[str, ...], Any]:
     if labels.columns.empty:
         return {(): np.arange(len(labels))}
     found = labels.groupby(list(labels.columns), observed=True).indices

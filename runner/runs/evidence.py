@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.expressions import reads
+from ...dsl.expressions import Call, Number, walk
 from ...dsl.ir import Case, Draw, Model, Variable
 from ..binding.plan import Plan
 from ..evaluating.evaluation import evaluate
@@ -48,14 +48,13 @@ def _of_parts(fits: Mapping[str, Fitted]) -> dict[str, Any]:
 
 def _statements(model: Model) -> list[dict[str, str]]:
     found = {
-        case.note.span: {
+        case.note.text: {
             "model": model.name,
             "kind": kind,
             "statement": case.note.text,
             "comment": " ".join(case.note.comments),
         }
         for variable in model.variables.values()
-        if "." not in variable.name
         for case in variable.cases
         if case.note.text and (kind := _kind(variable, case))
     }
@@ -69,8 +68,9 @@ def _kind(variable: Variable, case: Case) -> str | None:
         return None
     if isinstance(case.value, Draw) or "~" in case.note.text:
         return "prior"
-    chosen = variable.is_parameter or not reads(case.value)
-    return "selection" if chosen and not variable.hidden else None
+    is_number = all(isinstance(node, Number | Call) for node in walk(case.value))
+    overrides = variable.is_parameter and case.guard is not None
+    return "selection" if (is_number or overrides) and not variable.hidden else None
 
 
 def _prior_ranges(posterior: Posterior) -> dict[str, list[float]]:

@@ -25,7 +25,8 @@ def require_free(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         holds = "an earlier run" if (folder / MANIFEST).exists() else "other files"
         raise RunoffError(
-            f"error: {folder} holds {holds}, which would be lost\nhint: choose another `--out`, or remove it"
+            f"error: {folder} holds {holds}, which would be lost"
+            "\nhint: choose another `--out`, or remove it"
         )
 
 

@@ -107,7 +107,7 @@ def _tails(bases: Mapping[str, np.ndarray], has_mean: bool) -> Tabulation:
     beyond = len(bases["undiscounted"]) * (1 - _TAILS[-1])
     note = (
         "Of the total, to ultimate. TVaR is the mean of the draws beyond VaR: at "
-        f"{percent(_TAILS[-1])} there are {beyond:,.3g} of them, and more `--draws` would steady it."
+        f"{percent(_TAILS[-1])} there are {round(beyond, 1):,g}, and more `--draws` steady it."
     )
     return Tabulation("risk", "Value at risk", table, columns, note)
 

@@ -27,7 +27,7 @@ def _fans(triangle: Triangle, position: Position) -> Picture:
     lags, charts = [str(lag) for lag in range(1, horizon + 1)], []
     rows = np.flatnonzero(triangle.ages < horizon)
     for row in rows[-_MOST_PANELS:]:
-        path, start = triangle.paths[row], triangle.ages[row] - 1
+        path, start = triangle.paths[row], int(triangle.ages[row]) - 1
         levels = np.quantile(path, [0.05, 0.25, 0.5, 0.75, 0.95], axis=1)
         p5, p25, p50, p75, p95 = (_placed(each, start, horizon) for each in levels)
         series = [Series("5% to 95%", "band", p5, p95), Series("25% to 75%", "band", p25, p75)]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...predicting.ultimates import TOTAL
+from ...reading.wording import amount
 from ..assumptions import Assumptions
 from ..content import Block, Chart, Column, Picture, Section, Series, Tabulation, percentile_key
 from ..methods import METHODS
@@ -13,6 +14,8 @@ from ..statistics import LEVELS, percentiles, ratio
 from ..subject import Part, Subject, standard_errors
 
 _BINS = 50
+_LARGEST_CV = 10
+"""A larger one says only that the mean is near zero."""
 
 
 def reserve_figures(subject: Subject, position: Position) -> pd.DataFrame:
@@ -25,9 +28,10 @@ def as_reserves(ultimates: pd.DataFrame, position: Position) -> pd.DataFrame:
     base = ultimates["paid" if position.basis == "reserve" else "reported"]
     centre = ultimates["mean" if position.has_mean else "p50"]
     levels = ["mean", *map(percentile_key, LEVELS), *METHODS]
-    found = ultimates.assign(**ultimates[levels].sub(base, axis=0), ultimate=centre)
+    found = ultimates.assign(ultimate=centre)
+    found[levels] = ultimates[levels].sub(base, axis=0)
     found["loss_ratio"] = ratio(centre, found["premium"])
-    found["cv"] = ratio(found["sd"], found["mean"])
+    found["cv"] = ratio(found["sd"], found["mean"]).mask(lambda cv: cv > _LARGEST_CV)
     found["difference"] = centre - ultimates["chain_ladder"]
     found["elr"] = ratio(found["expected"], found["premium"])
     if position.basis == "reserve":
@@ -116,6 +120,10 @@ def _definitions(subject: Subject, position: Position, figures: pd.DataFrame) ->
                 "Case reserves that are still open at that age show as negative IBNR: a model "
                 "with a tail would provide for them."
             )
+    for name in [name for name in subject.findings.bases if name != subject.findings.outcome]:
+        means = [document["ultimate"][name][TOTAL]["mean"] for document in subject.documents]
+        if None not in means:
+            said.append(f"The model also develops `{name}`, to {amount(round(sum(means)))}.")
     if not position.has_mean:
         said.append("The model's tail is too heavy to have a mean, and medians do not add up.")
     return " ".join(said)

@@ -36,11 +36,9 @@ def section(
     subject: Subject, position: Position, figures: pd.DataFrame, assumptions: Assumptions
 ) -> Section:
     columns, parts = reserve_columns(position), subject.parts
-    tables = [as_reserves(part.by_origin, position) for part in parts]
-    names = _names(parts)
-    totals = pd.DataFrame([table.iloc[-1] for table in (*tables, figures)])
-    totals.index = pd.Index([*names, TOTAL], name=", ".join(parts[0].labels))
-    detail = pd.concat([table[:-1] for table in tables], keys=names, names=["segment", "origin"])
+    ultimates = pd.concat([part.by_origin[-1:] for part in parts])
+    totals = pd.concat([as_reserves(ultimates, position), figures[-1:]])
+    totals.index = pd.Index([*_names(parts), TOTAL], name=", ".join(parts[0].labels))
     blocks: list[Block] = [
         Tabulation(
             "segments",
@@ -54,11 +52,18 @@ def section(
         blocks.append(_largest(totals[:-1], position))
     if position.has_range and subject.book:
         blocks.append(_correlations(parts, position, assumptions))
-    labels = [Column("segment", "Segment", "text"), Column("origin", "Origin", "text")]
-    blocks.append(
-        Tabulation("segment_origins", "Segments by origin", detail.reset_index(), labels + columns)
-    )
     return Section("Segments", blocks)
+
+
+def appendix(parts: list[Part], position: Position) -> Section:
+    tables = [part.by_origin[:-1] for part in parts]
+    ultimates = pd.concat(tables, keys=_names(parts), names=["segment", "origin"]).reset_index()
+    detail = as_reserves(ultimates, position)
+    labels = [Column("segment", "Segment", "text"), Column("origin", "Origin", "text")]
+    columns = labels + reserve_columns(position)
+    return Section(
+        "Appendix", [Tabulation("segment_origins", "Segments by origin", detail, columns)]
+    )
 
 
 def _names(parts: list[Part]) -> list[str]:
@@ -74,8 +79,8 @@ def _largest(totals: pd.DataFrame, position: Position) -> Picture:
     shown = totals.nlargest(_MOST_DRAWN, centre)
     series = [
         Series("5% to 95%", "whiskers", shown["p5"].tolist(), shown["p95"].tolist()),
-        Series(position.called, "points", shown[centre].tolist()),
         Series("Chain ladder", "points", shown["chain_ladder"].tolist(), colour="other"),
+        Series(position.called, "points", shown[centre].tolist()),
     ]
     title = (
         "Segments by size" if len(shown) == len(totals) else f"The {len(shown)} largest segments"
