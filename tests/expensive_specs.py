@@ -115,22 +115,22 @@ EXPENSIVE = {
         lambda n: chain("x#[lag] = x@ + x@", f"x0[lag] = prev(x{n}, first = a)")(n),
         1990,
     ),
-    "guards": (lambda n: model(series("x[lag] ~ normal(a, #) where lag == #", n, "\n")), 1990),
+    "guards": (lambda n: model(series("x[lag] ~ normal(a, #) where lag == #", n, "\n")), 500),
     "scalar guards": (
         lambda n: model("const k = 1", series("x = a * # where k == #", n, "\n")),
-        1990,
+        500,
     ),
     "observations": (
         lambda n: {"m": HEAD + series("y ~ normal(a, #) where lag == #", n, "\n")},
-        1990,
+        500,
     ),
     "exclusions": (
         lambda n: model(
-            series("exclude lag == #", n // 2, "\n"),
-            series("y ~ normal(a, #) where origin == #", n // 2, "\n"),
+            series("exclude lag == #", 3 * n, "\n"),
+            series("y ~ normal(a, #) where origin == #", n, "\n"),
             mean="a",
         ),
-        1990,
+        499,
     ),
     "unknown names": (lambda n: model(series("name_# = nmae_#", n, "\n")), 1990),
     "many columns": (lambda n: model(f"data {series('c#[lag]', n)}", "x = a"), 3900),

@@ -56,7 +56,18 @@ def load(source: Any, sheets: tuple[str, ...] = ()) -> list[Sheet]:
     if raw.startswith(b"PAR1"):
         return [_parquet(raw)]
     cells, separator = read_delimited(raw)
-    return [Sheet(cells, separator=separator)]
+    return [Sheet(_with_short_gaps(cells), separator=separator)]
+
+
+def _with_short_gaps(cells: pd.DataFrame) -> pd.DataFrame:
+    """A spreadsheet saved as CSV can end in a million rows of bare commas."""
+    blank = np.ones(len(cells), bool)
+    for column in cells:
+        blank &= (cells[column] == "").to_numpy()
+        if blank.sum() <= _MOST_BLANK_ROWS:
+            return cells
+    rows = np.arange(len(cells))
+    return cells[rows - np.maximum.accumulate(np.where(blank, -1, rows)) <= _MOST_BLANK_ROWS]
 
 
 def _bytes(path: Path) -> bytes:

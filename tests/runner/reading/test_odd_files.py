@@ -21,6 +21,17 @@ def test_a_stray_cell_far_below_the_table_costs_no_memory(tmp_path):
     assert runoff.read(path).latest() == runoff.read(TRIANGLE).latest()
 
 
+def test_rows_of_bare_commas_are_not_held(tmp_path):
+    head, *rows = TRIANGLE.read_text().splitlines()
+    gap = ["," * head.count(",")] * 50_000
+    path = tmp_path / "gaps.csv"
+    path.write_text("\n".join([head, *rows[:5], *gap, *rows[5:], *gap]))
+    (cells,) = (sheet.cells for sheet in load(path))
+    assert len(cells) < 3000
+    assert ",".join(cells.loc[50_007]) == rows[5]
+    assert runoff.read(path).latest() == runoff.read(TRIANGLE).latest()
+
+
 @pytest.mark.filterwarnings("error")
 def test_growth_from_almost_nothing_raises_no_warning():
     frame = pd.DataFrame({"origin": [2020, 2020, 2021], "lag": [1, 2, 1], "paid": [1e-310, 9, 5]})
