@@ -13,7 +13,7 @@ _MOST_BANDS, _ROWS_A_BAND = 10, 20
 def deviances(pairs: Pairs, power: float) -> np.ndarray:
     """Tweedie's unit deviance: squared error at power 0, Poisson's at 1 and the gamma's at 2.
 
-    Below 2, a negative outcome is measured from a best prediction of 0, so its term may be negative.
+    Below 2, a negative outcome is measured from a best prediction of 0, so it may score under 0.
     """
     y, mean = pairs.outcome, pairs.prediction
     floor = y.clip(0)

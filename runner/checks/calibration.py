@@ -60,7 +60,7 @@ class Calibration(Check):
         return self._clock.label(position) if self._clock else f"row {position}"
 
     def _cut(self, split: str | int | None) -> int | None:
-        """The last period to learn from. By default, it leaves about a third of the rows to test."""
+        """The last period to learn from. By default, a third of the rows are left to test."""
         pairs = self.pairs
         if split is not None and self._clock is None:
             raise RunoffError(
@@ -78,8 +78,8 @@ class Calibration(Check):
         )
         if not room.any() and split is not None:
             raise RunoffError(
-                f"error: a split at {split} leaves {earlier[0]:,} rows to learn from and {later[0]:,} "
-                f"to test, and each needs {FEWEST_ROWS}"
+                f"error: a split at {split} leaves {earlier[0]:,} rows to learn from and "
+                f"{later[0]:,} to test, and each needs {FEWEST_ROWS}"
             )
         return int(cuts[room.argmax()]) if room.any() else None
 
@@ -105,8 +105,8 @@ class Calibration(Check):
         if len(off):
             worst = off.iloc[int(np.argmax(abs(off["ratio"] - 1)))]
             found.append(
-                f"{len(off)} of {len(self.bands)} bands are out of balance: where the prediction is "
-                f"about {format_number(worst['prediction'])}, outcomes are {worst['ratio']:.1%} of it."
+                f"{len(off)} of {len(self.bands)} bands are out of balance: outcomes are "
+                f"{worst['ratio']:.1%} of predictions near {format_number(worst['prediction'])}."
             )
         return found
 
@@ -117,7 +117,8 @@ class Calibration(Check):
             effect = f"A correction learned up to {self.split} leaves later predictions unchanged. "
             if before != after:
                 effect = (
-                    f"A correction learned up to {self.split} {'lowers' if after < before else 'raises'} "
+                    f"A correction learned up to {self.split} "
+                    f"{'lowers' if after < before else 'raises'} "
                     f"later deviance from {format_number(before)} to {format_number(after)}. "
                 )
         if self.passed:
@@ -164,11 +165,12 @@ def _require_usable(pairs: Pairs, power: float) -> None:
         raise RunoffError("error: a Tweedie `power` must be 0, or from 1 to 3")
     if len(pairs) < FEWEST_ROWS:
         raise RunoffError(
-            f"error: calibration needs {FEWEST_ROWS} predictions above 0, and there are {len(pairs)}"
+            f"error: calibration needs {FEWEST_ROWS} predictions above 0, not {len(pairs)}"
             "\nhint: backtest more valuations, or more segments with `--by`"
         )
     if power >= 2 and (count := int((pairs.outcome <= 0).sum())):
         raise RunoffError(
-            f"error: a deviance of power {power:g} needs outcomes above 0, unlike {counted(count, 'row')}"
+            f"error: a deviance of power {power:g} needs outcomes above 0, "
+            f"unlike {counted(count, 'row')}"
             "\nhint: choose a `--power` under 2"
         )

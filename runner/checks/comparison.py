@@ -158,7 +158,8 @@ class Comparison(Check):
         self.notes = list(dict.fromkeys(note for each in models.values() for note in each["notes"]))
         if len(shared) < len(every):
             self.notes.append(
-                f"ELPD covers the {len(shared):,} of {len(every):,} observations that every model scores."
+                f"ELPD covers the {len(shared):,} of {len(every):,} observations "
+                "that every model scores."
             )
         if len({each["conditional"] for each in models.values()}) > 1:
             self.notes.append(

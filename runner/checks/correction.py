@@ -56,7 +56,8 @@ class Correction:
                 raise ValueError("its predictions must rise")
         except (KeyError, OSError, TypeError, ValueError) as error:
             raise RunoffError(
-                f"error: {path} holds no calibration ({error})\nhint: make one with `runoff calibrate --out`"
+                f"error: {path} holds no calibration ({error})"
+                "\nhint: make one with `runoff calibrate --out`"
             ) from error
         return found
 
@@ -95,7 +96,7 @@ class Correction:
                 latest := latest_position(table, outcome, clock)
             ):
                 raise RunoffError(
-                    f"error: the calibration has seen outcomes up to {self.learned}, later than the "
-                    f"run's data ({table.axis(clock).label(latest)})"
+                    f"error: the calibration has seen outcomes up to {self.learned}, later than "
+                    f"the run's data ({table.axis(clock).label(latest)})"
                     "\nhint: learn it again with `runoff calibrate --as-of`"
                 )

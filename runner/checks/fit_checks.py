@@ -62,7 +62,8 @@ class OutcomeChecks:
         for each in self.missed[:1]:
             low, _, high = quantiles(each.replicated)
             found.append(
-                f"The fit does not reproduce `{name}`'s {each.name}: {format_number(each.observed)} in the "
+                f"The fit does not reproduce `{name}`'s {each.name}: "
+                f"{format_number(each.observed)} in the "
                 f"data, but {format_number(low)} to {format_number(high)} in 90% of replicates."
             )
         if self.p_uniform < FALSE_ALARMS:

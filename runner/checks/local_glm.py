@@ -53,7 +53,7 @@ def _overall(pairs: Pairs) -> Correction:
 
 def local(pairs: Pairs, span: float) -> Correction:
     """At each knot, a quasi-Poisson fit of a line in log prediction, with tricube weights."""
-    # Neighbouring rows are pooled, which loses next to nothing and makes the cost independent of size.
+    # Neighbouring rows are pooled, which loses little and makes each knot cheap.
     logs = np.log(pairs.prediction)
     edges = np.quantile(logs, np.arange(1, _GROUPS) / _GROUPS)
     group = np.unique(np.searchsorted(edges, logs), return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""Residuals of any model: each observation's percentile in its own distribution, as a normal score."""
+"""Residuals of any model: each observation's own percentile, as a normal score."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Simulation-based calibration (Talts et al. 2018; Modrák et al. 2023): the verdict on many rounds."""
+"""Simulation-based calibration (Talts et al. 2018; Modrák et al. 2023): the verdict."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -48,13 +48,13 @@ class SelfCheck(Check):
             cause = f"; the first failure: {causes[0]}" if causes else ""
             raise RunoffError(
                 f"error: nothing was ranked in {FEWEST_FITS} fits or more{cause}\nhint: `runoff "
-                "simulate` shows what the priors imply; a `--truth` must share a parameter or a reserve"
+                "simulate` shows what the priors imply; a `--truth` must share some quantity"
             )
         self.tests = {
             str(name): Uniformity.of(ranks.dropna().to_numpy())
             for name, ranks in self.ranks.items()
         }
-        # Failures depend on the data, so they would bend the average posterior, though not the ranks.
+        # Failures depend on the data, so they bend the average posterior, though not the ranks.
         whole = prior is not None and self.failed <= 0.02 * self.fits
         drawn = pd.DataFrame([each["draw"] for each in done])
         self.averages = _against_prior(drawn, prior) if whole and prior is not None else {}
@@ -92,7 +92,8 @@ class SelfCheck(Check):
         source = "its own priors" if self.truth == self.name else f"`{self.truth}`"
         counts = f"{self.fits} fits, {self.failed} failed, {self.unconverged} not converged"
         if self.passed:
-            return f"`{self.name}` is calibrated on data from {source}, at a family-wise 1% ({counts})."
+            level = "at a family-wise 1%"
+            return f"`{self.name}` is calibrated on data from {source}, {level} ({counts})."
         return f"`{self.name}` is not calibrated on data from {source} ({counts}):"
 
     @property

@@ -1,4 +1,4 @@
-"""How far the answer moves with each prior, the likelihood, each part of the data and a constant."""
+"""How far the answer moves with each prior, the likelihood, part of the data or a constant."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ class Sensitivity(Check):
     base: pd.DataFrame
     """The statistics of each quantity, as fitted."""
     scaling: pd.DataFrame
-    """How sensitive each quantity, a column, is to a small power of each prior and the likelihood."""
+    """How sensitive each quantity, a column, is to scaling each prior and the likelihood."""
     changes: pd.DataFrame
     """A row for each quantity under each change. `shift` is its move, in its own sds."""
 

@@ -70,7 +70,7 @@ class Simulation(Check):
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """Quantiles of what is implied, the value in the real data, and the share that is absurd."""
+        """Quantiles of what is implied, the real value, and the share that is absurd."""
         return pd.DataFrame(
             [
                 (*each.quantiles([0.05, 0.5, 0.95]), each.observed, each.absurd)

@@ -46,7 +46,7 @@ class Worlds:
 
 
 class Simulator:
-    """Only cells that the model scores are drawn. Given and excluded ones stay, as do covariates."""
+    """Draws the cells that the model scores. Given and excluded ones stay, as do covariates."""
 
     def __init__(
         self, predictor: ModelPredictor, table: Table, parameters: Mapping[str, Any] | None = None

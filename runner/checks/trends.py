@@ -18,6 +18,11 @@ FALSE_ALARMS = 0.01
 """For each trend; for the changes of spread together; and for the odd periods together."""
 _LEAST_VARIANCE = 0.1
 """A pattern that the model all but absorbs is not magnified beyond this."""
+_WAYS = {
+    "trend": ("trend down with", "trend up with"),
+    "spread": ("narrow with", "widen with"),
+    "period": ("run low in", "run high in"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,15 +43,9 @@ class Pattern:
         return self.p_value < FALSE_ALARMS
 
     def sentence(self, outcome: str) -> str:
-        up, figures = self.z > 0, f"(z = {self.z:.1f})"
-        if self.kind == "period":
-            runs = "high" if up else "low"
-            return (
-                f"The residuals of `{outcome}` run {runs} in {self.along} {self.label} {figures}."
-            )
-        if self.kind == "spread":
-            return f"The residuals of `{outcome}` {'widen' if up else 'narrow'} with {self.along} {figures}."
-        return f"The residuals of `{outcome}` trend {'up' if up else 'down'} with {self.along} {figures}."
+        down, up = _WAYS[self.kind]
+        way, along = up if self.z > 0 else down, f"{self.along} {self.label}".strip()
+        return f"The residuals of `{outcome}` {way} {along} (z = {self.z:.1f})."
 
 
 def patterns(residuals: Residuals, axes: Mapping[str, np.ndarray]) -> Iterator[Pattern]:

@@ -36,14 +36,15 @@ def sbc(
     progress: Progress = to_stderr,
     **reading: Any,
 ) -> SelfCheck:
-    """Simulation-based calibration on data in the shape of `data`, from `truth` or the spec itself."""
+    """Simulation-based calibration in the shape of `data`, drawing from `truth` or the spec."""
     if fits < FEWEST_FITS:
         raise RunoffError(f"error: `fits` must be at least {FEWEST_FITS}")
     models = load_models([spec] if truth is None else [spec, truth], set, "sbc")
     predictor, source = ModelPredictor(unweighted(models[0].model)), models[-1]
     if lacking := predictor.outcomes.keys() - source.outcomes.keys():
         raise RunoffError(
-            f"error: `{source.name}` does not simulate `{min(lacking)}`, which `{predictor.name}` fits"
+            f"error: `{source.name}` does not simulate `{min(lacking)}`, "
+            f"which `{predictor.name}` fits"
             "\nhint: choose a `--truth` with the same outcomes"
         )
     options = FitOptions(backend, seed, chains, draws)
