@@ -12,7 +12,9 @@ link[lag] = curve where lag > 1
 # `growth` is the yearly development at age 4, and `decay` the share of it left a year later.
 age = years(lag) - step / 2
 growth ~ lognormal(p5 = 0.01, p95 = 0.5)
-decay ~ beta(4, 3)
+decay ~ uniform(0.1, 0.9)
 curve = 1 + step * growth * decay ^ (age - 4)
 
+# Noise that grew with age would swamp the tail.
+fade ~ gamma(4, 2)
 sd[lag] = usual_sd
