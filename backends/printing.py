@@ -42,12 +42,14 @@ def helpers(folder: str, code: str, speller: Speller, sampling: bool = False) ->
     kernels = [
         render(
             f"{folder}/gp.j2",
-            name=f"gp_{name}",
+            name=f"{prefix}_{name}",
+            shared=prefix == "gp",
             correlation=speller(kernel(Symbol("r", vector=False))),
             jitter=speller.number(JITTER),
         )
         for name, kernel in KERNELS.items()
-        if f"gp_{name}" in called
+        for prefix in ("gp", "each_gp")
+        if f"{prefix}_{name}" in called
     ]
     files = sorted((TEMPLATES / folder / "helpers").glob("*.j2"), reverse=True)
     files += (TEMPLATES / folder / "for_sampling").glob("*.j2") if sampling else []

@@ -73,6 +73,16 @@ CONSTRUCTS = {
         """,
         LINES,
     ),
+    "gaussian_processes": (
+        """
+        data paid[line, origin, lag]
+        reach[line] ~ lognormal(1, 0.3)
+        own[line, origin] ~ gp(0, 0.2, reach, kernel = "matern52")
+        shared[line, lag] ~ gp(6, 1, mean(reach), over = log(lag))
+        log(paid) ~ normal(own + shared, 0.3)
+        """,
+        LINES,
+    ),
     "two_way_recurrence": (
         """
         data paid[origin, lag]

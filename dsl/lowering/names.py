@@ -2,6 +2,7 @@
 
 import keyword
 
+from ..distributions import KERNELS
 from ..naming import fresh
 
 _STAN = """
@@ -18,12 +19,12 @@ _OURS = """
     lkj_factor given_mean given_sd
     numbers indexes carried numba_basic Op CarryForward
     carry_forward carry_each_forward
-    gp_matern12 gp_matern32 gp_matern52 gp_squared_exponential
    inverse_gaussian_lpdf chain draw l I O
 """
 _PYTHON = "abs all any bool dict filter float id input len list map max min next range round set"
 _PYTHON += " slice sorted str sum type zip"
-_RESERVED = frozenset([*f"{_STAN} {_OURS} {_PYTHON}".split(), *keyword.kwlist])
+_PROCESSES = [f"{prefix}_{kernel}" for prefix in ("gp", "each_gp") for kernel in KERNELS]
+_RESERVED = frozenset([*f"{_STAN} {_OURS} {_PYTHON}".split(), *keyword.kwlist, *_PROCESSES])
 
 
 class Names:

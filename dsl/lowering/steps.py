@@ -262,7 +262,9 @@ def _mix(inputs: Inputs, variable: Variable, mix: Mix) -> Expr:
     else:
         size = whole(inputs.size(series))
         given = (Helper("fill", (inputs.lower(Ref(each), series), size)) for each in mix.inputs)
-        mixed = Helper(f"gp_{mix.kernel}", (normals, *given, width))
+        keyed = {dim for each in mix.inputs for dim in inputs.model[each].dims}
+        shared = mix.dim == "row" or keyed <= {mix.dim}
+        mixed = Helper(f"{'gp' if shared else 'each_gp'}_{mix.kernel}", (normals, *given, width))
     recipe = Recipe("slots", Frame("cells", variable.name))
     return Gather(mixed, inputs.ask(recipe, f"{name}_slot", "the place of each among the series"))
 

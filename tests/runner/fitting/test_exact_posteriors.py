@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import runoff
+from runoff.runner.fitting.attempts import _centring
 from modelling import fit
 from scipy import integrate, stats
 
@@ -93,3 +94,17 @@ def test_the_tree_has_the_users_labels_and_suits_arviz(run):
 def test_a_saved_run_predicts_as_it_did(run, tmp_path):
     run.save(tmp_path / "a run")
     pd.testing.assert_frame_equal(runoff.load(tmp_path / "a run").parameters, run.parameters)
+
+
+def test_a_retry_centres_the_effects_that_the_data_pin_down():
+    body = "data y[g], error[g]\ns ~ half_normal(5)\nm[g] ~ normal(1, s)\ny ~ normal(m, error)"
+    y, error = np.array([-4.0, 0.5, 3, 7, 2]), np.array([0.001] * 4 + [30])
+    run = fit(body, pd.DataFrame({"g": list("abcde"), "y": y, "error": error}))
+    grid = np.linspace(0.01, 30, 3000)
+    weights = stats.norm(0, 5).pdf(grid) * stats.norm(1, np.hypot(grid[:, None], error)).pdf(
+        y
+    ).prod(1)
+    shares = _centring(run.fitted.predictor, run.fitted.posterior)["m_z.centring"]
+    assert (shares > 0.99).tolist() == [True] * 4 + [False]
+    assert run.converged
+    assert_mean(run, "s", np.average(grid, weights=weights))
