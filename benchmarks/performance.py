@@ -15,7 +15,7 @@ from speed.comparison import Comparison
 from speed.library import library, scaling, shipped_models
 from speed.page import PAGE, publish
 
-PARTS = ["efficiency", "waits", "scaling", "library-pymc", "library-stan"]
+PARTS = ["waits", "efficiency", "agreement", "scaling", "library-pymc", "library-stan"]
 
 
 def arguments() -> argparse.Namespace:
@@ -23,6 +23,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--triangles", type=int, default=200)
+    parser.add_argument("--peer-triangles", type=int, help="fewer, for the part on efficiency")
     parser.add_argument("--models", nargs="+", default=shipped_models(), help="for the library")
     parser.add_argument("--limit", type=float, default=60, help="CPU seconds for a library fit")
     parser.add_argument(
@@ -40,7 +41,8 @@ def main(given: argparse.Namespace, scratch: Path) -> None:
     own = scratch / "library"
     own.mkdir()
     parts = {
-        "efficiency": lambda: [comparison().efficiency()],
+        "efficiency": lambda: [comparison().efficiency(given.peer_triangles or given.triangles)],
+        "agreement": lambda: [comparison().agreement()],
         "waits": lambda: [comparison().waits()],
         "scaling": lambda: [scaling(own)],
         "library-pymc": lambda: library(given.models, "pymc", own, given.limit),

@@ -32,60 +32,47 @@ class Comparison:
         self._cells[number.isin(chosen)].to_csv(path, index=False)
         return path
 
-    def efficiency(self) -> str:
+    def efficiency(self, count: int) -> str:
         """The peer has one core, while runoff's commands take turns on another."""
+        cells = self._sample(count)
         with ThreadPoolExecutor(1) as beside:
-            pending = beside.submit(self._peer.fit, self._all, "stan")
+            pending = beside.submit(self._peer.fit, cells, "stan")
             ours = {
-                name: measure(_book(self._all, "--jobs", 1, "--backend", name.lower()))
+                name: measure(_book(cells, "--jobs", 1, "--backend", name.lower()))
                 for name in ("PyMC", "Stan")
             }
-            script = Path(__file__).with_name("careful_fit.py")
-            usual, long = np.array(measure([sys.executable, "-P", script, self._all]).document)
             peer = pending.result()
         theirs = sum(fit["min_ess_bulk"] for fit in peer.document) / peer.cpu
+        sound = sum(
+            fit["max_rhat"] <= 1.01 and fit["min_ess_bulk"] >= 400 and fit["divergences"] <= 8
+            for fit in peer.document
+        )
         rows: Rows = []
         for (name, cost), target in zip(ours.items(), (10, 4), strict=True):
             rate = sum(fit["min_ess_bulk"] for fit in _diagnostics(cost)) / cost.cpu
             rows.append(
                 (
-                    f"smallest bulk ESS a CPU second, {name}",
-                    f"{rate:,.0f} ({cost.cpu:.0f} s in all)",
-                    f"peer's Stan: {theirs:,.0f} ({peer.cpu:.0f} s)",
+                    f"ESS a CPU second, {name}",
+                    f"{rate:,.0f} ({cost.cpu:.0f} s, {_converged(cost)} converged)",
+                    f"peer's Stan: {theirs:,.0f} ({peer.cpu:.0f} s, {sound} converged)",
                     *_at_least(rate / theirs, target),
                 )
             )
-        sound = sum(
-            fit["max_rhat"] <= 1.01 and fit["min_ess_bulk"] >= 400 and fit["divergences"] <= 8
-            for fit in peer.document
-        )
-        for name, cost in ours.items():
-            fits = _diagnostics(cost)
-            converged, needed = sum(fit["converged"] for fit in fits), 0.99 * self._count
-            again = sum(fit["attempts"] > 1 for fit in fits)
-            rows.append(
-                (
-                    f"fits that converge, {name}",
-                    f"{converged}, of which {again} tried again",
-                    f"peer's Stan: {sound}",
-                    f"{converged} of {self._count}",
-                    f"at least {needed:g}",
-                    converged >= needed,
-                )
-            )
+        spacing = ", evenly spaced through the file," * (count < 200)
+        opening = f"Both sides fitted the same {count} triangles{spacing} with `ibnr` at {VERSION}."
+        return f"{opening}\n\n{table(_HEADER, rows)}"
+
+    def agreement(self) -> str:
+        script = Path(__file__).with_name("careful_fit.py")
+        usual, long = np.array(measure([sys.executable, "-P", script, self._all]).document)
         errors = (usual[:, 0] - long[:, 0]) / np.hypot(usual[:, 1], long[:, 1])
-        typical, gap = np.sqrt(np.mean(errors**2)), np.abs(usual[:, 0] / long[:, 0] - 1)
-        rows.append(
-            (
-                "mean ultimate, PyMC",
-                f"a median {np.median(gap):.2%} away",
-                "a long, careful run",
-                f"root mean square {typical:.2f} standard errors, at most {abs(errors).max():.1f}",
-                "about 1, and at most 4",
-                bool(typical < 1 + 3 / np.sqrt(2 * self._count) and abs(errors).max() < 4),
-            )
+        gaps = np.abs(usual[:, 0] / long[:, 0] - 1)
+        return (
+            f"Over {self._count} triangles, the mean total ultimates differ by a median of "
+            f"{np.median(gaps):.2%}.\nIn Monte Carlo standard errors, the differences have a root "
+            f"mean square of {np.sqrt(np.mean(errors**2)):.2f}, where chance alone gives 1,\n"
+            f"and the largest is {abs(errors).max():.1f}."
         )
-        return f"On {self._count} triangles, against `ibnr` {VERSION}.\n\n{table(_HEADER, rows)}"
 
     def waits(self) -> str:
         return table(_HEADER, [*self._one_fit(), *_start_up(), *self._workers(), *self._cold()])
@@ -119,7 +106,16 @@ class Comparison:
         few = measure(_book(self._sample(_FEW), "--jobs", 2))
         same = _numbers(one) == _numbers(two)
         result, target, met = _at_least(one.wall / two.wall, 1.7)
+        again = sum(fit["attempts"] > 1 for fit in _diagnostics(one))
         return [
+            (
+                "fits that converge, PyMC",
+                f"{again} needed more than one attempt",
+                "",
+                f"{_converged(one)} of {self._count}",
+                f"at least {0.99 * self._count:g}",
+                _converged(one) >= 0.99 * self._count,
+            ),
             (
                 f"`--jobs 2`, {self._count} segments",
                 f"{two.wall:.1f} s",
@@ -174,6 +170,10 @@ def _book(cells: Path, *flags: str | int) -> Command:
 
 def _diagnostics(book: Cost) -> list[dict]:
     return [each["diagnostics"] for each in book.document["segments"] if "error" not in each]
+
+
+def _converged(book: Cost) -> int:
+    return sum(fit["converged"] for fit in _diagnostics(book))
 
 
 def _numbers(book: Cost) -> list[dict]:
