@@ -1,0 +1,5 @@
+pipeline joint
+
+develop to_lag_10 using paid
+forecast state_space
+method joint_draws

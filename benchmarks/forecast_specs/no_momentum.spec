@@ -1,0 +1,3 @@
+model no_momentum extends state_space
+
+momentum = 0

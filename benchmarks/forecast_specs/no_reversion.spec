@@ -1,0 +1,3 @@
+model no_reversion extends no_momentum
+
+reversion = 0

@@ -1,0 +1,4 @@
+pipeline stacked
+
+develop to_lag_10 using paid
+forecast all_four
