@@ -120,9 +120,9 @@ def _block_changes(old: Version, new: Version) -> Iterator[Sentence]:
     for name in {**after, **before}:
         subject = f"the block {code_span(name)}"
         if name in before and name in after:
-            lines = [_lines(block) for block in (before[name], after[name])]
-            for tag, a, b, c, d in SequenceMatcher(None, *lines).get_opcodes():
-                was, now = "; ".join(lines[0][a:b]), "; ".join(lines[1][c:d])
+            earlier, later = _lines(before[name]), _lines(after[name])
+            for tag, a, b, c, d in SequenceMatcher(None, earlier, later).get_opcodes():
+                was, now = "; ".join(earlier[a:b]), "; ".join(later[c:d])
                 if tag == "replace":
                     yield name, "changed", was_now(f"a part of {subject}", was, now)
                 elif tag != "equal":

@@ -39,8 +39,8 @@ class Movement:
         has_mean = all(each.has_mean for each in ultimates)
         statistic = "mean" if has_mean else "p50"
         before, after = (
-            run.to_come(outcome).iloc[-1][["mean", "sd", "p5", "p50", "p95"]].to_dict()
-            for run in (old, new)
+            {key: float(table[key].iloc[-1]) for key in ("mean", "sd", "p5", "p50", "p95")}
+            for table in (old.to_come(outcome), new.to_come(outcome))
         )
         totals = (each.draws.sum(axis=0) for each in ultimates)
         error = monte_carlo_error(*totals, centre=np.mean if has_mean else np.median)

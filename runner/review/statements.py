@@ -42,8 +42,9 @@ def _changes_to(name: str, old: Version, new: Version, moves: PriorMoves) -> Ite
             yield name, "added", f"added {_subject(name, now, new)}: {code_span(show(now))}"
         elif (was := before[partners[index]]) != now:
             subject = _subject(name, was, old) + _where(_guard(was))
-            edits = _edits(subject, was, now, lambda a, b: moves.of(name, _guard(a), _guard(b)))
-            yield from ((name, "changed", text) for text in edits)
+            move = moves.of(name, _guard(was), _guard(now)) if now.operator == "~" else ""
+            for text in _edits(subject, was, now, move):
+                yield name, "changed", text
     for index, was in enumerate(before):
         if index not in partners.values():
             yield name, "removed", f"removed {_subject(name, was, old)}: {code_span(show(was))}"
@@ -77,14 +78,11 @@ def _subject(name: str, statement: Relation, side: Version) -> str:
     return f"the {drawn if statement.operator == '~' else 'formula'} of {code_span(name)}"
 
 
-def _edits(
-    subject: str, was: Relation, now: Relation, moved: Callable[[Relation, Relation], str]
-) -> Iterator[str]:
+def _edits(subject: str, was: Relation, now: Relation, move: str) -> Iterator[str]:
     if was.operator != now.operator:
         yield was_now(subject, show(was), show(now))
         return
     if (before := _law(was)) != (after := _law(now)):
-        move = moved(was, now) if now.operator == "~" else ""
         laws = f"from {code_span(before)} to {code_span(after)}"
         yield f"{subject} {move} ({laws})" if move else was_now(subject, before, after)
     if was.left != now.left:
