@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .limits import MAX_AMOUNT
 from .names import only_about_time, unit
 from .wording import Unreadable, quoted
 
@@ -106,7 +107,7 @@ def parse_amounts(cells: pd.Series, decimal: str) -> Amounts:
     dashes, unread, marks = np.zeros((3, len(cells)), bool)
     if cells.dtype == "str" and decimal == ".":
         with suppress(pa.ArrowInvalid):
-            if np.isfinite(plain := _floats(cells)).all():
+            if (np.abs(plain := _floats(cells)) <= MAX_AMOUNT).all():
                 return Amounts(plain + 0.0, dashes, unread, marks)
     typed = _typed(cells)
     values[typed] = cells[typed].to_numpy(float, na_value=np.nan)
@@ -124,7 +125,7 @@ def parse_amounts(cells: pd.Series, decimal: str) -> Amounts:
     values[dashes] = 0
     marks[rows] = bare.str.lower().isin(_MISSING_MARKS).to_numpy()
     unread[rows] = np.isnan(values[rows]) & (texts.str.strip() != "").to_numpy()
-    unread |= np.isinf(values)
+    unread |= np.abs(values) > MAX_AMOUNT
     return Amounts(np.where(unread, np.nan, values + 0.0), dashes, unread, marks)
 
 

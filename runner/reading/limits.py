@@ -8,6 +8,8 @@ MAX_COLUMNS = 2_000
 # Along the origins or the lags: 200 years of months.
 MAX_PERIODS = 2_400
 MAX_TRIANGLE_CELLS = 5_000_000
+# Anything larger stands for infinity, and would overflow when summed or squared.
+MAX_AMOUNT = 1e100
 
 _SMALLER = "keep only the columns and segments you need, or sum transactions by month first"
 

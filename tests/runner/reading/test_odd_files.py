@@ -36,3 +36,11 @@ def test_rows_of_bare_commas_are_not_held(tmp_path):
 def test_growth_from_almost_nothing_raises_no_warning():
     frame = pd.DataFrame({"origin": [2020, 2020, 2021], "lag": [1, 2, 1], "paid": [1e-310, 9, 5]})
     assert runoff.read(frame).latest() == {"paid": 14}
+
+
+@pytest.mark.parametrize("huge", [1e308, "1e308", "-1e101"])
+def test_an_amount_that_would_overflow_is_refused(huge):
+    paid = [huge, *map(type(huge), (9, 5))]
+    frame = pd.DataFrame({"origin": [2020, 2020, 2021], "lag": [1, 2, 1], "paid": paid})
+    with pytest.raises(runoff.RunoffError, match=r"row 1.*not a number"):
+        runoff.read(frame)
