@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from .options import json_option, set_option
-from .output import emit_json, show_table
+from .output import emit_json, say, show_table
 from .reading_options import reading_options
 
 
@@ -24,7 +24,7 @@ def command(specs: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     for checked in check(*specs, **flags):
         messages = [*map(str, checked.warnings), *checked.notes]
         for message in messages:
-            click.echo(message, err=True)
+            say(message, err=True)
         priors = [
             {"name": p.name, "prior": p.text, "p5": p.p5, "p95": p.p95} for p in checked.priors
         ]

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .output import emit_json, show_table
+from .output import emit_json, say, show_table
 from .reading_options import reading_options
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def command(data: str, as_json: bool, **flags: Any) -> None:
     else:
         _show(table, about)
     for note in table.notes:
-        click.echo(f"note: {note}", err=True)
+        say(f"note: {note}", err=True)
 
 
 def _show(table: "Table", about: dict[str, Any]) -> None:

@@ -9,6 +9,8 @@ from ..runs.exporting import replacing
 from .exhibit import Exhibit
 
 _PAGES, _WORKBOOK = (".html", ".htm"), ".xlsx"
+_AS_WRITTEN = (b"lastModifiedBy>runoff<", b"00:00:00Z</dcterms:modified>", b"AppVersion>12.0000<")
+"""A program that saves a workbook again puts in its own user, time or version."""
 
 
 def require_writable(path: Path) -> None:
@@ -49,7 +51,7 @@ def _is_exhibit(path: Path) -> bool:
         return content == _sealed(content[: -len(_sealed(b""))]) or not content
     try:
         with ZipFile(path) as book:
-            # A spreadsheet program that saves the workbook puts its user's name here.
-            return b"<cp:lastModifiedBy>runoff<" in book.read("docProps/core.xml")
+            about = book.read("docProps/core.xml") + book.read("docProps/app.xml")
+        return all(mark in about for mark in _AS_WRITTEN)
     except (BadZipFile, KeyError):
         return not path.stat().st_size

@@ -56,12 +56,12 @@ def _statements(model: Model) -> list[dict[str, str]]:
         }
         for variable in model.variables.values()
         for case in variable.cases
-        if case.note.text and (kind := _kind(variable, case))
+        if case.note.text and (kind := _kind(model, variable, case))
     }
     return list(found.values())
 
 
-def _kind(variable: Variable, case: Case) -> str | None:
+def _kind(model: Model, variable: Variable, case: Case) -> str | None:
     if variable.role == "const":
         return "constant"
     if variable.role != "value":
@@ -69,7 +69,8 @@ def _kind(variable: Variable, case: Case) -> str | None:
     if isinstance(case.value, Draw) or "~" in case.note.text:
         return "prior"
     is_number = all(isinstance(node, Number | Call) for node in walk(case.value))
-    overrides = variable.is_parameter and case.guard is not None
+    is_fixed = not any(read.name in model.uncertain for read in case.reads)
+    overrides = variable.is_parameter and case.guard is not None and is_fixed
     return "selection" if (is_number or overrides) and not variable.hidden else None
 
 

@@ -147,13 +147,12 @@ def test_the_one_year_result_is_the_chain_ladder_run_again_on_each_draw():
 
 def test_the_one_year_result_matches_merz_and_wuthrich(reference_data, tmp_path):
     """Their formula takes each lag's variance as known, so the spec is given theirs."""
-    data = pd.read_csv(reference_data / "triangles" / "mw2008.csv")
+    data = pd.read_csv(reference_data / "triangles" / "mw2008.csv").rename(columns={"loss": "paid"})
     variances = [1, 911.43, 189.82, 97.81, 178.75, 20.64, 3.23, 0.36, 0.04]
     data["variance"] = np.take(variances, data["lag"] - 1)
     (tmp_path / "mack_like.spec").write_text(MACK_LIKE)
     for spec in ("mack", tmp_path / "mack_like.spec"):
         table = report(fit(spec, data)).tables["one_year"]
-        print(table["sd"]["total"])
         assert table["sd"]["total"] == approx(81_081, rel=0.04)
 
 

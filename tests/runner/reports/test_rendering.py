@@ -135,7 +135,6 @@ def assert_holds(book, document):
                 sheet.title
             )
             assert all(cell.number_format != "General" for cell in shown if cell.value is not None)
-        assert sheet.freeze_panes in ("A4", "B4")
     assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type in "fe"]
 
 
@@ -147,7 +146,9 @@ def chart_count(path):
 def test_the_workbook_holds_the_json_as_numbers(written, name):
     document, stem = written[name]
     path = stem.with_suffix(".xlsx")
-    assert_holds(openpyxl.load_workbook(path), document)
+    assert_holds(book := openpyxl.load_workbook(path), document)
+    loose = {sheet.title for sheet in book if sheet.freeze_panes not in ("A4", "B4")}
+    assert loose == {"Summary", "Charts", "Chart data", "Record"}
     assert chart_count(path) == sum(map(len, document["pictures"].values()))
 
 
