@@ -6,8 +6,11 @@ from typing import Any
 
 from ...dsl.diagnostics import RunoffError
 from ...dsl.ir import Case, Distribution, Draw, Model, Variable
+from ..binding.grid import Grid
+from ..binding.layout import Layout
 from ..fitting.predictor import ModelPredictor
 from ..predictors import Spec, load_predictor
+from ..reading import Table
 
 
 def load_model(spec: Spec, constants: Mapping[str, Any] | None, command: str) -> ModelPredictor:
@@ -65,3 +68,14 @@ def unweighted(model: Model) -> Model:
 def with_tuples_apart(model: Model) -> Model:
     """Each column of a multinomial is an observation of its own, given those before it."""
     return with_draws(model, lambda draw: replace(draw, joint=None))
+
+
+def with_units_of(model: Model, table: Table) -> Model:
+    """Each `typical(...)` keeps its value in `table`, so other data meet the same priors."""
+    fixed = Layout(model, Grid(model, table)).fixed
+    held = {
+        name: replace(each, typical_of="", default=float(fixed[name][0]))
+        for name, each in model.variables.items()
+        if each.typical_of
+    }
+    return replace(model, variables={**model.variables, **held})

@@ -7,7 +7,7 @@ from typing import Any
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
 from ..checks.check import folder_of
-from ..checks.models import load_models, unweighted
+from ..checks.models import load_models, unweighted, with_units_of
 from ..checks.ranking import play
 from ..checks.sbc import FEWEST_FITS, SelfCheck
 from ..checks.simulator import Simulator
@@ -40,7 +40,7 @@ def sbc(
     if fits < FEWEST_FITS:
         raise RunoffError(f"error: `fits` must be at least {FEWEST_FITS}")
     models = load_models([spec] if truth is None else [spec, truth], set, "sbc")
-    predictor, source = ModelPredictor(unweighted(models[0].model)), models[-1]
+    predictor, source = models[0], models[-1]
     if lacking := predictor.outcomes.keys() - source.outcomes.keys():
         raise RunoffError(
             f"error: `{source.name}` does not simulate `{min(lacking)}`, "
@@ -51,6 +51,8 @@ def sbc(
     workers = Workers(jobs, scheduler, folder_of(out), set)
     table = read_table(data, merged(each.request for each in models), ReadOptions(**reading))
     progress(table.summary())
+    model = unweighted(predictor.model)
+    predictor = ModelPredictor(with_units_of(model, table))
     simulator = Simulator(source, table)
     prior = (
         None
@@ -62,7 +64,7 @@ def sbc(
     tasks = {number: (simulator, predictor, options, number) for number in range(fits)}
     rounds = workers.map(play, tasks, workers.identity(models, table, options))
     notes = [*table.notes, *simulator.notes]
-    notes += ["Every `weight` is set to 1."] * (predictor.model != models[0].model)
+    notes += ["Every `weight` is set to 1."] * (model != models[0].model)
     found = SelfCheck((predictor.name, source.name), list(rounds.values()), prior, notes)
     if out is not None:
         found.save(out)

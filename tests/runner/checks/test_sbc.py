@@ -51,6 +51,11 @@ def test_a_shifted_prior_that_the_data_swamp_is_still_found():
     assert "The prior is too low for this truth: `log_link[2]`" in found.verdict()
 
 
+def test_a_prior_in_typical_cells_is_the_same_for_truth_and_fit():
+    body = "data loss\nmu ~ normal(0, 1)\nloss ~ normal(typical(loss) * mu, typical(loss) / 2)"
+    assert sbc(predictor_of(body), fits=30).passed
+
+
 def test_weights_are_set_to_one():
     weighted = sbc(faulty("loss ~ normal(expected, spread) weight 0.01"), fits=10)
     assert weighted.ranks.equals(sbc(fits=10).ranks)
