@@ -39,6 +39,8 @@ def text(cell: Any) -> str:
     if isinstance(cell, str):
         if not cell.isascii():
             cell = unicodedata.normalize("NFKC", cell).replace("\u200b", "").replace("\ufeff", "")
+            # Patterns match the digits of any script, but pandas converts only 0 to 9.
+            cell = re.sub(r"\d", lambda digit: str(int(digit[0])), cell)
         cell = " ".join(cell.split())
         if len(cell) > 1 and cell[0] == cell[-1] == '"':
             cell = cell[1:-1]

@@ -44,3 +44,12 @@ def test_an_amount_that_would_overflow_is_refused(huge):
     frame = pd.DataFrame({"origin": [2020, 2020, 2021], "lag": [1, 2, 1], "paid": paid})
     with pytest.raises(runoff.RunoffError, match=r"row 1.*not a number"):
         runoff.read(frame)
+
+
+def test_years_in_another_scripts_digits():
+    def read(year):
+        return runoff.read(pd.DataFrame({"origin": ["2021", year], "lag": 1, "paid": [4, 5]}))
+
+    assert read("\u0662\u0660\u0662\u0662").to_frame().equals(read("2022").to_frame())
+    with pytest.raises(runoff.RunoffError):
+        read("2022\u0663")
