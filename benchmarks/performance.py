@@ -25,7 +25,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--triangles", type=int, default=200)
     parser.add_argument("--peer-triangles", type=int, help="fewer, for the part on efficiency")
     parser.add_argument("--models", nargs="+", default=shipped_models(), help="for the library")
-    parser.add_argument("--limit", type=float, default=60, help="CPU seconds for a library fit")
+    parser.add_argument("--limit", type=float, default=60, help="CPU seconds for a simulated fit")
     parser.add_argument(
         "--peer", type=Path, default=cache_folder() / "peer", help="its environment"
     )
@@ -44,7 +44,7 @@ def main(given: argparse.Namespace, scratch: Path) -> None:
         "efficiency": lambda: [comparison().efficiency(given.peer_triangles or given.triangles)],
         "agreement": lambda: [comparison().agreement()],
         "waits": lambda: [comparison().waits()],
-        "scaling": lambda: [scaling(own)],
+        "scaling": lambda: [scaling(own, given.limit)],
         "library-pymc": lambda: library(given.models, "pymc", own, given.limit),
         "library-stan": lambda: library(given.models, "stan", own, given.limit),
     }

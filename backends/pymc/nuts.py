@@ -14,6 +14,8 @@ from ..problem import Settings
 from .density import Density
 from .loading import extension_module
 
+_WINDOW = 50
+"""Warm-up draws between updates of the metric."""
 _STATS = {
     "diverging": "diverging",
     "energy": "energy",
@@ -38,7 +40,7 @@ def run_chains(
             if len(running) == settings.cores:
                 finished.append(_finish(running[0], settings))
                 running.popleft()
-            running.append(_launch(density, start, _options(settings, int(seed))))
+            running.append(_launch(density, start, _options(settings, start.size, int(seed))))
         while running:
             finished.append(_finish(running[0], settings))
             running.popleft()
@@ -50,7 +52,7 @@ def run_chains(
     return stats.pop("draws").reshape(settings.chains, settings.draws, -1), stats
 
 
-def _options(settings: Settings, seed: int) -> Any:
+def _options(settings: Settings, size: int, seed: int) -> Any:
     kinds = extension_module("nutpie._lib").PyNutsSettings
     options = kinds.LowRank(seed) if settings.metric == "correlated" else kinds.Diag(seed)
     values = options.as_dict()["settings"]
@@ -66,8 +68,12 @@ def _options(settings: Settings, seed: int) -> Any:
         # nutpie's schedule is meant for 800 warm-up draws. A shorter one needs a larger share to
         # settle the step size, and gains nothing from so many costly updates of the metric.
         adaptation.update(
-            step_size_window=0.25, mass_matrix_switch_freq=50, mass_matrix_update_freq=50
+            step_size_window=0.25, mass_matrix_switch_freq=_WINDOW, mass_matrix_update_freq=_WINDOW
         )
+        if size > _WINDOW:
+            # From fewer draws than unknowns, most of the correlations that it finds are noise,
+            # and each one that it keeps slows every step.
+            adaptation["mass_matrix_options"]["gamma"] = 0.1
     options.update_settings(values)
     return options
 

@@ -44,7 +44,7 @@ def library(models: Sequence[str], backend: str, scratch: Path, limit: float) ->
         yield f"{len(rows)} of {len(shipped_models())} models.\n\n{table(header, sorted(rows))}"
 
 
-def scaling(scratch: Path) -> str:
+def scaling(scratch: Path, limit: float) -> str:
     """Each case beside one with about a tenth of its cells."""
     large = samples.triangles(40)
     small = large[large["origin"] >= "2022Q1"]
@@ -57,14 +57,16 @@ def scaling(scratch: Path) -> str:
     rows: Rows = []
     for model, size, data in cases:
         data.to_csv(path := scratch / "scaling.csv", index=False)
-        cost = _fit(model, path, "pymc")
-        if isinstance(cost, Cost) and cost.document["seconds"]["compile"] > 1:
-            cost = _fit(model, path, "pymc")
-        assert isinstance(cost, Cost), cost
-        found = cost.document["diagnostics"]
-        figures = [f"{len(data):,}", f"{cost.cpu:.1f}", f"{1000 * cost.cpu / len(data):.1f}"]
-        figures += [f"{cost.megabytes:,.0f}", str(found["attempts"])]
-        rows.append([f"`{model}`", size, *figures, found["converged"]])
+        if not rows or rows[-1][0] != f"`{model}`":
+            _fit(model, _files_for(model, scratch)[0], "pymc")  # to compile it
+        cost = _fit(model, path, "pymc", limit=limit)
+        if isinstance(cost, Cost):
+            found = cost.document["diagnostics"]
+            figures = [f"{cost.cpu:.1f}", f"{1000 * cost.cpu / len(data):.1f}"]
+            figures += [f"{cost.megabytes:,.0f}", str(found["attempts"]), found["converged"]]
+        else:
+            figures = [cost, *[""] * 4]
+        rows.append([f"`{model}`", size, f"{len(data):,}", *figures])
         print(*rows[-1], sep="\t", file=sys.stderr)
     header = ["model", "size", "cells", "CPU s", "ms a cell", "peak MB", "attempts", "converged"]
     return table(header, rows)
