@@ -51,6 +51,7 @@ def series(size: int, companies: int = 1) -> pd.DataFrame:
             "trend": ratio,
             "claims": claims,
             "loss": random.gamma(claims, 10),
+            "loss_sd": 300,
         }
     )
 
