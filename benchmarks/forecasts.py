@@ -124,7 +124,7 @@ def main() -> None:
     rows = pd.concat(parts)
     whole = rows[rows["method"] != "joint_draws"]
     tried = rows[rows["method"] == "joint_draws"][["line", "company", "year"]]
-    pair = rows[rows["method"].isin(["state_space", "joint_draws"])].merge(tried)
+    pair = rows[rows["method"].isin([*BASELINES, "state_space", "joint_draws"])].merge(tried)
     for table in (
         *(comparison(whole, reference) for reference in (*BASELINES, "state_space")),
         whole.pivot_table("crps", "method", "line").round(2),

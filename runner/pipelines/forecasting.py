@@ -1,6 +1,6 @@
 """A fitted pipeline: development from its first stage, and new origins from its last."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
@@ -34,11 +34,13 @@ class PipelineFit(CompositeFit):
         table: Table,
         options: FitOptions,
         fits: Mapping[str, Fitted],
+        notes: Sequence[str] = (),
     ) -> None:
         super().__init__(predictor, table, options, fits)
         self._fit_notes = (
             *map(str, predictor.pipeline.warnings),
             *self.notes,
+            *notes,
             f"The forecast loss ratio is of {predictor.outcome} at lag {predictor.horizon(table)}.",
         )
         self._look(predictor.ahead, None)

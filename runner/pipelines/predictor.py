@@ -18,12 +18,14 @@ from ..interface import FitOptions, Fitted, Predictor, Targets
 from ..predicting.targets import to_ultimate
 from ..predicting.ultimates import Ultimates, ultimates_of
 from ..reading import Request, Table
+from ..reading.wording import counted
 from . import ratios
 from .forecasting import PipelineFit
 
 type Fitter = Callable[[Predictor, Table, FitOptions], Fitted]
 
 JOINT_DRAWS = 12
+_MOST_TRIED = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,17 +151,33 @@ class PipelinePredictor(Composite):
         self, developed: "Developed", options: FitOptions, fitter: Fitter
     ) -> PipelineFit:
         draws: dict[str, int | None] = {"forecast": None}
+        passed_over = 0
         if self.pipeline.method == "joint_draws":
             # Spread evenly over the total's range, so that a few stand for them all.
-            order = developed.ultimates.draws.sum(axis=0).argsort()
-            middles = (np.arange(JOINT_DRAWS) + 0.5) / JOINT_DRAWS * len(order)
-            draws = {f"forecast_{n}": int(order[int(at)]) for n, at in enumerate(middles, 1)}
+            order, draws = developed.ultimates.draws.sum(axis=0).argsort(), {}
+            for number, part in enumerate(np.array_split(order, JOINT_DRAWS), 1):
+                near = np.roll(part if len(part) else order, -(len(part) // 2))[
+                    :_MOST_TRIED
+                ].tolist()
+                usable = (
+                    at for at, draw in enumerate(near) if self._takes(developed.history(draw))
+                )
+                passed_over += (place := next(usable, 0))
+                draws[f"forecast_{number}"] = near[place]
         fits = dict(developed.fits)
         for label, draw in draws.items():
             with doing(f"forecasting the ultimates with `{self.parts[-1].name}`"):
                 history = developed.history(draw).checked(self.parts[-1].request)
                 fits[label] = fitter(self.parts[-1], history, reseeded(options, label))
-        return PipelineFit(self, developed.table, options, fits)
+        note = f"Passed over {counted(passed_over, 'joint draw')} that the forecast cannot take."
+        return PipelineFit(self, developed.table, options, fits, [note] * bool(passed_over))
+
+    def _takes(self, history: Table) -> bool:
+        """A drawn ultimate may lie outside the forecast's support, as one below zero does."""
+        with suppress(RunoffError):
+            self.parts[-1].check(history, {})
+            return True
+        return False
 
 
 def _fitter(progress: Progress) -> Fitter:

@@ -78,7 +78,9 @@ def test_a_forecast_that_ignores_the_ultimates_errors_is_warned_of(tmp_path):
     spec_in(
         tmp_path, "model exact\ndata loss[origin], premium[origin]\nloss / premium ~ normal(1, 1)"
     )
-    (checked,) = runoff.check(spec_in(tmp_path, PIPELINE + "forecast exact"))
+    (checked,) = runoff.check(
+        spec_in(tmp_path, PIPELINE + "forecast exact\nmethod measurement_error")
+    )
     assert "reads no `loss_sd`" in str(checked.warnings[0])
 
 

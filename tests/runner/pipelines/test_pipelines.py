@@ -8,7 +8,8 @@ from simulated_books import QUICK, is_later, spec_in, squares
 
 SQUARE = squares()
 KNOWN = SQUARE[~is_later(SQUARE, 2019)]
-AHEAD = "pipeline ahead\ndevelop mack\nforecast state_space ahead 2"
+JOINT = "pipeline ahead\ndevelop mack\nforecast state_space ahead 2"
+AHEAD = f"{JOINT}\nmethod measurement_error"
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ def test_a_saved_pipeline_gives_the_same_forecast_and_can_look_further(saved):
 
 
 def test_joint_draws_carry_the_ultimates_spread_into_the_forecast(saved, tmp_path):
-    run = runoff.fit(spec_in(tmp_path, f"{AHEAD}\nmethod joint_draws"), KNOWN, **QUICK)
+    run = runoff.fit(spec_in(tmp_path, JOINT), KNOWN, **QUICK)
     frames = [fit.table.frame for fit in run.fitted.forecasts]
     totals, expected = np.array([each["loss"].sum() for each in frames]), run.ultimates["paid"]
     assert not any(each["loss_sd"].any() for each in frames)
@@ -70,10 +71,19 @@ def test_joint_draws_carry_the_ultimates_spread_into_the_forecast(saved, tmp_pat
     assert "forecast.target" in run.parameters.index
 
 
+def test_joint_draws_outside_the_forecasts_support_are_passed_over(tmp_path):
+    spec_in(tmp_path, "model wide\ndata paid[origin, lag]\npaid ~ normal(prev(paid), 350)")
+    run = runoff.fit(spec_in(tmp_path, JOINT.replace("mack", "wide")), KNOWN, **QUICK)
+    assert (run.ultimate_draws["paid"].draws < 0).any()
+    assert all((fit.table.frame["loss"] > 0).all() for fit in run.fitted.forecasts)
+    assert "that the forecast cannot take" in " ".join(run.notes)
+
+
 def test_the_industry_is_forecast_first_and_becomes_the_programs_trend(tmp_path):
     book = squares(3)
     known = book[~is_later(book, 2019)]
     text = "pipeline programs\ndevelop mack\nindustry state_space\nforecast many_programs"
+    text += "\nmethod measurement_error"
     run = runoff.fit(spec_in(tmp_path, text), known, out=tmp_path / "run", **QUICK)
     alone = runoff.fit("mack", known, by="company", **QUICK)
     ultimates = [each.run.ultimates["paid"].drop("total") for each in alone]
