@@ -45,12 +45,17 @@ def _normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     count, size = len(values), values[0].size
     order = values.reshape(count, size).argsort() + size * np.arange(count)[:, None]
     ordered = values.take(order)
-    opens_tie = np.ones((count, size), dtype=bool)
-    opens_tie[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    firsts = np.flatnonzero(opens_tie)
-    lengths = np.diff(firsts, append=values.size)
+    table = _score_table(size)
+    ranked = np.tile(table[::2], count)
+    # Ties are few, so only they are visited.
+    repeats = np.zeros(values.size, dtype=bool)
+    repeats.reshape(count, size)[:, 1:] = ordered[:, 1:] == ordered[:, :-1]
+    tied = np.flatnonzero(repeats | np.roll(repeats, -1))
+    firsts = np.flatnonzero(~repeats[tied])
+    lengths = np.diff(firsts, append=len(tied))
+    ranked[tied] = table[2 * (tied[firsts] % size) + lengths - 1].repeat(lengths)
     scores = np.empty(values.size)
-    scores[order.ravel()] = _score_table(size)[2 * (firsts % size) + lengths - 1].repeat(lengths)
+    scores[order.ravel()] = ranked
     return scores.reshape(values.shape), ordered[:, size // 2 - 1 : size // 2 + 1].mean(axis=1)
 
 
