@@ -47,7 +47,7 @@ def balance(pairs: Pairs, bands: np.ndarray | None = None) -> pd.DataFrame:
 
 
 def _balance(pairs: Pairs, dispersion: float) -> dict[str, float]:
-    expected, actual = pairs.weight @ pairs.prediction, pairs.weight @ pairs.outcome
+    expected, actual = float(pairs.weight @ pairs.prediction), float(pairs.weight @ pairs.outcome)
     ratio, cluster = actual / expected, np.unique(pairs.cluster, return_inverse=True)[1]
     errors = np.bincount(cluster, pairs.weight * (pairs.outcome - ratio * pairs.prediction))
     freedom = len(errors) - 1
@@ -61,6 +61,6 @@ def _balance(pairs: Pairs, dispersion: float) -> dict[str, float]:
         "prediction": expected / pairs.weight.sum(),
         "outcome": actual / pairs.weight.sum(),
         "ratio": ratio,
-        "se": error,
+        "se": float(error),
         "p_value": 2 * float(stats.t.sf(distance, freedom)),
     }

@@ -102,7 +102,7 @@ def _keys(bound: Bound) -> list[str]:
         if is_triangle(space.dims):
             dims = sorted(dim for dim in space.dims if len(layout.grid.labels.get(dim, "  ")) > 1)
             places = [
-                [layout.grid.label(dim, space.at[dim][cell]) for dim in dims] for cell in cells
+                [layout.grid.label(dim, int(space.at[dim][cell])) for dim in dims] for cell in cells
             ]
         keys += [f"{header} {place} {jointly}" for place in places]
     return keys
@@ -206,7 +206,8 @@ class Comparison(Check):
             "best": self.elpd.index[0],
             "observations": self.observations,
             "models": {
-                name: row | {"estimates": self.estimates.loc[name].to_dict("index")}
+                name: row
+                | {"estimates": pd.DataFrame(self.estimates.loc[str(name)]).to_dict("index")}
                 for name, row in self.elpd.to_dict("index").items()
             },
         }

@@ -98,7 +98,9 @@ class Simulator:
         series, grid = self.series[name], self._blank.grid
         at = {dim: series[dim].to_numpy() for dim in self.model[name].dims}
         for dim in grid.labels.keys() & groups_of(self.model[name].dims):
-            at[dim] = pd.Index(grid.labels[dim], dtype=object).get_indexer(series[dim]) + 1
+            at[dim] = (
+                pd.Index(grid.labels[dim], dtype=object).get_indexer(pd.Index(series[dim])) + 1
+            )
         space = self._blank.space(name)
         return space.locate(at), space.locate(at | {"lag": np.full(len(series), self.horizon)})
 

@@ -31,4 +31,4 @@ def residual_panel(
     if labels is None:
         axes.xaxis.set_major_formatter(amounts())
     else:
-        label_ticks(axes, distinct, [labels[at] for at in first])
+        label_ticks(axes, distinct, [labels[int(at)] for at in first])
