@@ -8,8 +8,8 @@ from simulated_books import QUICK, is_later, spec_in, squares
 
 SQUARE = squares()
 KNOWN = SQUARE[~is_later(SQUARE, 2019)]
-JOINT = "pipeline ahead\ndevelop mack\nforecast state_space ahead 2"
-AHEAD = f"{JOINT}\nmethod measurement_error"
+AHEAD = "pipeline ahead\ndevelop mack\nforecast state_space ahead 2"
+JOINT = f"{AHEAD}\nmethod joint_draws"
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +83,6 @@ def test_the_industry_is_forecast_first_and_becomes_the_programs_trend(tmp_path)
     book = squares(3)
     known = book[~is_later(book, 2019)]
     text = "pipeline programs\ndevelop mack\nindustry state_space\nforecast many_programs"
-    text += "\nmethod measurement_error"
     run = runoff.fit(spec_in(tmp_path, text), known, out=tmp_path / "run", **QUICK)
     alone = runoff.fit("mack", known, by="company", **QUICK)
     ultimates = [each.run.ultimates["paid"].drop("total") for each in alone]

@@ -14,7 +14,7 @@ SPECS = {
     "blend": "stack blend\nmodels link_ratio, cape_cod\nmethod pseudo_bma_plus\nholdout 2",
     "varying": "stack varying\nmodels mack, cape_cod\n"
     "method hierarchical(line, log(premium))\nholdout 1",
-    "ahead": "pipeline ahead\ndevelop blend\nforecast state_space\nmethod measurement_error",
+    "ahead": "pipeline ahead\ndevelop blend\nforecast state_space",
     "programs": "pipeline programs\ndevelop mack\nindustry state_space\nforecast many_programs",
 }
 
