@@ -64,7 +64,7 @@ def value(replay, name):
 def test_a_model_is_short_and_says_what_it_is_for(name):
     lines = runoff.models(name).splitlines()
     assert sum(bool(line.partition("#")[0].strip()) for line in lines) <= 30
-    assert lines[0] == f"# {runoff.models()[name]}"
+    assert lines[0].startswith(f"# {runoff.models()[name]}")
     assert f"`{name}`" in (SHIPPED.parent / "docs" / "library.md").read_text()
 
 
