@@ -48,7 +48,9 @@ class Ultimates:
         """Of the ultimate, by origin and in total, with `latest` first."""
         draws = self.by_origin(self.draws)
         table = describe(draws.to_numpy(), self.has_mean, self.has_range).set_axis(draws.index)
-        table["sd"] = [self.standard_errors.get(str(label), sd) for label, sd in table["sd"].items()]
+        table["sd"] = [
+            self.standard_errors.get(str(label), sd) for label, sd in table["sd"].items()
+        ]
         table.insert(0, "latest", self.by_origin(self.latest[:, None])[0])
         return table
 

@@ -324,7 +324,10 @@ class Table:
             "headers": dict(self.headers),
             **{name: getattr(self, name) for name in ("source", "layout", "keyed")},
             "segment": dict(self.segment),
-            **{name: getattr(self, name) for name in ("notes", "context_notes", "groups", "declared")},
+            **{
+                name: getattr(self, name)
+                for name in ("notes", "context_notes", "groups", "declared")
+            },
         }
         (folder / "table.json").write_text(json.dumps(about, indent=1), encoding="utf-8")
 

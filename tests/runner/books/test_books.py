@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import runoff
 from click.testing import CliRunner
 from filelock import FileLock
-
-import runoff
 from runoff.cli.main import main
 from runoff.runner.books import running
 from runoff.runner.classical.predictor import ClassicalMethod

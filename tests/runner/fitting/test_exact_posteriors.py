@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import runoff
-from runoff.runner.fitting.attempts import _centring
 from modelling import fit
+from runoff.runner.fitting.attempts import _centring
 from scipy import integrate, stats
 
 DATA = pd.DataFrame({"t": [1, 2, 3, 4], "y": [0.4, 1.3, 0.9, 2.2], "z": [0.5, 0.1, 0.9, 0.4]})
