@@ -110,7 +110,7 @@ def test_the_command_names_a_company_that_it_left_out(links, tmp_path):
     [
         ({"over": "line"}, "that `--by` lacks"),
         ({"where": {"company": [0, 1]}}, "3 or more values of `company`"),
-        ({"out": "links.spec"}, "would overwrite"),
+        ({"out": "links.spec"}, "would be lost"),
         ({"out": "absent/mine.spec"}, "a folder that exists"),
     ],
 )
