@@ -31,12 +31,10 @@ def simulate(
     """
     if out is not None and Path(out).suffix.lower() not in DATA_FILES:
         folder_of(out)
-    if (
-        out is not None
-        and isinstance(data, str | Path)
-        and Path(out).resolve() == Path(data).resolve()
-    ):
-        raise RunoffError(f"error: fake data would replace {data}\nhint: choose another `--out`")
+    elif out is not None and Path(out).is_file() and Path(out).stat().st_size:
+        # Nothing in a file tells earlier fake data from real data.
+        hint = "choose another `--out`, or remove it"
+        raise RunoffError(f"error: fake data would replace {out}\nhint: {hint}")
     predictor = load_model(spec, None, "simulate")
     constants = constants_of(predictor, set)
     predictor = predictor.with_constants(constants)
