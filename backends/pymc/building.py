@@ -59,6 +59,7 @@ def _toolchain() -> list[str]:
         "entry_points.py",
         "graph.py",
         "machine_code.py",
+        "operations.py",
         "rewrites.py",
         "runtime.ll",
     ]

@@ -62,12 +62,19 @@ def build_graphs(problem: Problem) -> Graphs:
     slopes: Any = grad(stabilised, unknowns, disconnected_inputs="ignore")
     outputs = [stabilised, _joined(slopes)]
 
-    constants = {
-        value: value.type() for value in costly_constants(outputs, unknowns, data.values())
-    }
+    constants, stand_ins = {}, {}
+    for value in costly_constants(outputs, unknowns, data.values()):
+        if value.type.ndim <= 1:
+            constants[value] = stand_ins[value] = value.type()
+        else:
+            # The table holds only vectors, so a matrix is passed as its cells and its shape.
+            cells, shape = pt.dvector(), pt.dvector()
+            constants |= {value.ravel(): cells, value.shape.astype("float64"): shape}
+            sizes = [shape[axis].astype("int64") for axis in range(value.type.ndim)]
+            stand_ins[value] = value.type.filter_variable(cells.reshape(sizes))
     lengths = [pt.as_tensor(float(len(constants))), *(value.size for value in constants)]
     inputs = [*data.values(), *unknowns, *constants.values()]
-    outputs = clone_replace(outputs, constants)
+    outputs = clone_replace(outputs, stand_ins)
 
     # A column such as `origin` holds few distinct values, which `gather_last` can make use of.
     costly = costly_arguments(outputs) - set(unknowns)

@@ -20,6 +20,7 @@ from pytensor.link.numba.dispatch import scalar
 from pytensor.link.numba.dispatch.linalg import _BLAS, _LAPACK
 
 from .loading import host_machine
+from .operations import use_plain_operations
 
 
 class _Unassembled(JITCodeLibrary):
@@ -66,6 +67,7 @@ def translate_only() -> None:
     for module in (scalar, _BLAS, _LAPACK):
         module._call_cached_ptr = _scipy_function
     arrayobj.raise_with_shape_context = _shapes_differ
+    use_plain_operations()
 
 
 def assemble(functions: Mapping[str, CompileResult]) -> tuple[bytes, list[str]]:
@@ -84,8 +86,20 @@ def assemble(functions: Mapping[str, CompileResult]) -> tuple[bytes, list[str]]:
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     # Unrolling lengthens the compile, and gains nothing on loops as short as a triangle's.
     tuning.loop_unrolling = tuning.loop_interleaving = False
+    _prune_reference_counts(module, llvm.create_pass_builder(machine, tuning))
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)
     symbols = [*module.functions, *module.global_variables]
     needed = [s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")]
     return machine.emit_object(module), needed
+
+
+def _prune_reference_counts(module: llvm.ModuleRef, builder: llvm.PassBuilder) -> None:
+    """Most cancel out. Dropping them before they are inlined more than halves LLVM's work."""
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_refprune_pass()
+    passes.run(module, builder)

@@ -10,6 +10,7 @@ from pytensor.graph.traversal import ancestors, toposort
 from pytensor.scalar import basic as scalar
 from pytensor.scalar import math as special
 from pytensor.tensor.elemwise import Elemwise
+from pytensor.tensor.linalg import Cholesky
 from pytensor.tensor.subtensor import AdvancedSubtensor
 
 _COSTLY = (scalar.Pow, scalar.Exp, scalar.Expm1, scalar.Log, scalar.Log1p, scalar.Tanh)
@@ -18,7 +19,7 @@ _COSTLY = (scalar.Pow, scalar.Exp, scalar.Expm1, scalar.Log, scalar.Log1p, scala
 def costly_constants(
     outputs: Sequence[Variable], unknowns: Iterable[Variable], data: Iterable[Variable]
 ) -> list[Any]:
-    """The outermost costly scalars and vectors that depend on the data alone."""
+    """The outermost costly values that depend on the data alone."""
     varying, given, constants = set(unknowns), set(data), []
     for node in toposort(outputs):
         result = node.outputs[0]
@@ -26,7 +27,9 @@ def costly_constants(
             varying.update(node.outputs)
         elif given.intersection(node.inputs):
             given.update(node.outputs)
-            if _is_costly(node) and result.type.ndim <= 1 and result.type.dtype == "float64":
+            factor = isinstance(getattr(node.op, "core_op", node.op), Cholesky)
+            small = result.type.ndim <= 1 and result.type.dtype == "float64"
+            if factor or (small and _is_costly(node)):
                 constants.append(result)
     reached = set(ancestors(outputs, blockers=constants))
     return [constant for constant in constants if constant in reached]

@@ -274,3 +274,25 @@ def test_a_second_process_is_silent_and_imports_no_compiler():
 def test_a_panic_in_the_sampler_is_explained():
     with pytest.raises(RunoffError, match="the sampler stopped"):
         sample(normal_mean(), warmup=0)
+
+
+def test_a_factor_of_the_data_alone_and_a_concatenation():
+    body = """
+    z = pm.Normal("z", mu=0, sigma=1, dims="z_cell")
+    point = pm.Data("point", np.asarray(data["point"], dtype=float)).reshape((2, -1, 1))
+    factor = pt.linalg.cholesky(pt.exp(-pt.abs(point - point.mT)))
+    first = pm.Normal("first", mu=0, sigma=1)
+    joined = pt.concatenate([first[None], (factor @ z.reshape((2, -1, 1))).ravel(), z])
+    pm.Potential("waves", pt.sin(pt.cumsum(joined)))
+    """
+    for size in (2, 8):
+        point = np.arange(size) ** 1.5 / 4
+
+        def expected(z, first, point=point):
+            factors = [np.linalg.cholesky(np.exp(-abs(p - p[:, None]))) for p in np.split(point, 2)]
+            mixed = [factor @ part for factor, part in zip(factors, np.split(z, 2), strict=True)]
+            waves = np.sin(np.concatenate([first, *mixed, z]).cumsum())
+            return stats.norm.logpdf([*z, *first]).sum() + waves.sum()
+
+        unknowns = [unknown("z", size), unknown("first")]
+        assert_density(make_problem(body, {"point": point, "n_z": size}, unknowns), expected)
