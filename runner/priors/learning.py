@@ -13,6 +13,8 @@ from ...dsl.ir import Model
 from ..binding.bound import request_of
 from ..binding.grid import Grid
 from ..binding.layout import Layout
+from ..binding.plan import Plan
+from ..evaluating.evaluation import evaluate
 from ..fitting.predictor import ModelPredictor
 from ..interface import FitOptions, quietly
 from ..parallel.tasks import Failure, run_all
@@ -131,11 +133,13 @@ def _draws(
     posterior, rough = fitted.posterior, fitted.posterior.diagnostics()
     if not rough.max_r_hat <= _MAX_R_HAT or rough.divergences > _MAX_DIVERGENT_SHARE * rough.draws:
         raise RunoffError(f"its fit did not converge: {'; '.join(rough.troubles)}")
-    evaluation, layout = posterior.evaluation("priors"), Layout(parent, fitted.bound.layout.grid)
-    found = {}
+    bound = fitted.bound
+    informed = {prior.name: bound.plan.needed(prior.name) for prior in priors}
+    plan = Plan(bound.layout, informed, known=bound.reached)
+    values = evaluate(plan, posterior.sampled, options.total_draws, options.rng("priors"))
+    layout, found = Layout(parent, bound.layout.grid), {}
     for prior in priors:
-        informed = fitted.bound.plan.needed(prior.name)
         for lag, cells in prior.cells_by_lag(layout).items():
-            if len(cells := np.intersect1d(cells, informed)):
-                found[prior, lag] = prior.unbounded(evaluation.all_draws(prior.name, cells))
+            if (rows := np.isin(informed[prior.name], cells)).any():
+                found[prior, lag] = prior.unbounded(values[prior.name][rows])
     return found
