@@ -68,7 +68,8 @@ def build_graphs(problem: Problem) -> Graphs:
             constants[value] = stand_ins[value] = value.type()
         else:
             # The table holds only vectors, so a matrix is passed as its cells and its shape.
-            cells, shape = pt.dvector(), pt.dvector()
+            cells: Any = pt.dvector()
+            shape: Any = pt.dvector()
             constants |= {value.ravel(): cells, value.shape.astype("float64"): shape}
             sizes = [shape[axis].astype("int64") for axis in range(value.type.ndim)]
             stand_ins[value] = value.type.filter_variable(cells.reshape(sizes))

@@ -16,7 +16,7 @@ def use_plain_operations() -> None:
     register_funcify_default_op_cache_key(BatchedDot)(_batched_dot)
 
 
-def _split(op: Split, **keywords: Any) -> Any:
+def _split(op: Any, **keywords: Any) -> Any:
     """The gradient of every concatenation."""
     if op.axis != 0 or op.len_splits < 2:
         return numba_funcify_Split(op, **keywords)

@@ -10,7 +10,7 @@ from pytensor.graph.traversal import ancestors, toposort
 from pytensor.scalar import basic as scalar
 from pytensor.scalar import math as special
 from pytensor.tensor.elemwise import Elemwise
-from pytensor.tensor.linalg import Cholesky
+from pytensor.tensor.linalg.decomposition.cholesky import Cholesky
 from pytensor.tensor.subtensor import AdvancedSubtensor
 
 _COSTLY = (scalar.Pow, scalar.Exp, scalar.Expm1, scalar.Log, scalar.Log1p, scalar.Tanh)
