@@ -13,7 +13,7 @@ from .measuring import Cost, Variables, empty_cache, measure
 from .page import Rows, table
 
 _EXAMPLES = SHIPPED.parent / "examples"
-_RECURRENCE = "state_space"
+_RECURRENCES = [str(Path(__file__).with_name("smoothing.spec")), "state_space"]
 
 
 def shipped_models() -> list[str]:
@@ -51,13 +51,13 @@ def scaling(scratch: Path, limit: float) -> str:
     cases = [
         ("link_ratio", "12x12", small),
         ("link_ratio", "40x40", large),
-        *((_RECURRENCE, f"{steps:,} steps", samples.series(steps)) for steps in (100, 1000)),
+        *((m, f"{n:,} steps", samples.series(n)) for m in _RECURRENCES for n in (100, 1000)),
         *(("pooled_link_ratio", f"{n} companies", samples.triangles(10, n)) for n in (10, 100)),
     ]
     rows: Rows = []
     for model, size, data in cases:
         data.to_csv(path := scratch / "scaling.csv", index=False)
-        if not rows or rows[-1][0] != f"`{model}`":
+        if not rows or rows[-1][0] != f"`{Path(model).stem}`":
             _fit(model, _files_for(model, scratch)[0], "pymc")  # to compile it
         cost = _fit(model, path, "pymc", limit=limit)
         if isinstance(cost, Cost):
@@ -66,7 +66,7 @@ def scaling(scratch: Path, limit: float) -> str:
             figures += [f"{cost.megabytes:,.0f}", str(found["attempts"]), found["converged"]]
         else:
             figures = [cost, *[""] * 4]
-        rows.append([f"`{model}`", size, f"{len(data):,}", *figures])
+        rows.append([f"`{Path(model).stem}`", size, f"{len(data):,}", *figures])
         print(*rows[-1], sep="\t", file=sys.stderr)
     header = ["model", "size", "cells", "CPU s", "ms a cell", "peak MB", "attempts", "converged"]
     return table(header, rows)
