@@ -24,6 +24,9 @@ from .verdict import Diagnostics
 if TYPE_CHECKING:
     from .predictor import ModelPredictor
 
+_PINNED_DOWN = 0.9
+"""The share of an effect's prior variance that the data must remove, for centring to pay."""
+
 
 @dataclass(frozen=True)
 class Sampled:
@@ -120,4 +123,5 @@ def _centring(predictor: "ModelPredictor", posterior: Posterior) -> dict[str, np
                 share = 1 - evaluation.read(task.name, task.cells).var(axis=1) / prior
                 cells = found.setdefault(read.name, np.zeros(evaluation.space(task.name).size))
                 cells[task.cells] = share.clip(0, 1)
-    return found if any(shares.max() > 0.5 for shares in found.values()) else {}
+    # Short of that, the scale may be near zero, where any centring makes a funnel.
+    return found if any(shares.max() > _PINNED_DOWN for shares in found.values()) else {}
