@@ -150,7 +150,7 @@ class Arrays:
             step = np.sum([way * space.at[dim][cells] for dim, way in ways.items()], axis=0)
             across = self.layout.grid.space(tuple(d for d in space.dims if d != next(iter(ways))))
             column = np.unique(space.into(across)[cells], return_inverse=True)[1]
-            step = step - step.min(initial=np.iinfo(int).max)
+            step = (step - step.min(initial=np.iinfo(int).max)).astype(int)
             laid_out = np.full([int(each.max(initial=0)) + 1 for each in (step, column)], -1)
             laid_out[step, column] = cells
             self._steps[members] = Steps(laid_out.ravel(), laid_out.shape[1])
