@@ -6,9 +6,15 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+from ..dsl.diagnostics import RunoffError
+
 type Arrays = Mapping[str, np.ndarray]
 type Progress = Callable[[str], None]
 """Told in a few words what the user is waiting for."""
+
+
+class BadStart(RunoffError):
+    """The density or its gradient is not finite where a chain starts."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ class Distribution:
 
     family: str
     args: tuple[Expr, ...]
+    named: tuple[tuple[str, Expr], ...] = field(compare=False, default=())
+    """The arguments as the spec gave them, if by other names, such as `mean` and `cv`."""
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,7 @@ def _run_compiler(folder: Path, problem: Problem) -> None:
     inherited = {name: text for name, text in os.environ.items() if not name.startswith("NUMBA_")}
     with TemporaryDirectory() as scratch:
         settings["PYTENSOR_FLAGS"] += f",base_compiledir='{Path(scratch).as_posix()}'"
+        settings["TMPDIR"] = scratch  # where PyTensor leaves a file for each function
         done = subprocess.run(
             [sys.executable, "-P", "-m", f"{__package__}.compiler"],
             input=pickle.dumps(problem),

@@ -5,8 +5,8 @@ from time import perf_counter
 
 import numpy as np
 
-from ...dsl.diagnostics import RunoffError
-from ..problem import Arrays, Problem, Progress, Samples, Settings
+from ..problem import Arrays, BadStart, Problem, Progress, Samples, Settings
+from ..transforms import unbounded
 from .building import compiled_model
 from .density import Density, split_unknowns
 from .nuts import run_chains
@@ -19,12 +19,12 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
     progress("sampling")
     lower = np.concatenate([unknown.lower for unknown in problem.unknowns])
     upper = np.concatenate([unknown.upper for unknown in problem.unknowns])
-    positions = _unbounded(_joined(problem, starts), lower, upper)
+    positions = unbounded(_joined(problem, starts), lower, upper)
     densities = [Density(model, problem, lower, upper) for _ in positions]
     for density, position in zip(densities, positions, strict=True):
         value, gradient = density(position)
         if not (np.isfinite(value) and np.isfinite(gradient).all()):
-            raise RunoffError(
+            raise BadStart(
                 "sampling cannot start: the data are impossible at the starting values\n"
                 "hint: check that each distribution allows the values that it is given, "
                 "and that its scale is above zero"
@@ -49,13 +49,3 @@ def versions() -> dict[str, str]:
 
 def _joined(problem: Problem, values: Arrays) -> np.ndarray:
     return np.concatenate([values[unknown.name] for unknown in problem.unknowns], 1, dtype=float)
-
-
-def _unbounded(values: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
-    """The inverse of the transform in `entry_points`."""
-    has_lower, has_upper = np.isfinite(lower), np.isfinite(upper)
-    with np.errstate(all="ignore"):
-        above, below = np.log(values - lower), np.log(upper - values)
-        return np.select(
-            [has_lower & has_upper, has_lower, has_upper], [above - below, above, below], values
-        )

@@ -14,7 +14,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ..problem import Arrays, Problem, Progress, Samples, Settings
+from ...dsl.diagnostics import RunoffError
+from ..problem import Arrays, BadStart, Problem, Progress, Samples, Settings
+from ..transforms import unbounded
 from .processes import ProgramError, run
 from .toolchain import CmdStan, compiled, find_cmdstan, version_of
 from .warmup import Stage, plan_stages, pooled_metric
@@ -58,7 +60,7 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
 def log_density(problem: Problem, points: Arrays, progress: Progress) -> np.ndarray:
     """Up to a constant and without the bounds' Jacobian; minus infinity where Stan refuses."""
     count = len(next(iter(points.values())))
-    free = _unconstrained(problem, _joined(problem, points, count))
+    free = unbounded(_joined(problem, points, count), *_bounds(problem))
     if not free.size:
         return np.zeros(count)  # With no cells the density is a constant, which CmdStan refuses.
     found: list[float] = []
@@ -98,7 +100,7 @@ class _Session:
         try:
             run(commands, failure, folder=self.folder, environment=environment, at_once=cores)
         except ProgramError as error:
-            raise ProgramError(_explained(error, failure), error.output) from None
+            raise _explained(error, failure) from None
 
     def advance(
         self, stage: Stage, positions: np.ndarray, metric: np.ndarray | None, seed: int, cores: int
@@ -165,18 +167,19 @@ def _session(problem: Problem, progress: Progress) -> Iterator[_Session]:
         yield session
 
 
-def _explained(error: ProgramError, failure: str) -> str:
+def _explained(error: ProgramError, failure: str) -> RunoffError:
     """Stan's last complaint, without its place in a program that the user did not write."""
     complaints = re.findall(r"Exception: (.*?)(?: \(in '.*)?$", error.output, re.MULTILINE)
     if "Rejecting initial value" in error.output:
         cause = complaints[-1] if complaints else "the density is zero or has no finite gradient"
-        return (
+        return BadStart(
             f"{failure}: at its starting values, {cause}\n"
             "hint: check that the priors and their bounds allow the data"
         )
     if complaints:
-        return f"{failure}: {complaints[-1]}"
-    return re.sub(r"\n +(\w+|\w+ = .*)(?=\n)", "", str(error))  # without its list of settings
+        return ProgramError(f"{failure}: {complaints[-1]}", error.output)
+    without_settings = re.sub(r"\n +(\w+|\w+ = .*)(?=\n)", "", str(error))
+    return ProgramError(without_settings, error.output)
 
 
 def _bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -192,14 +195,3 @@ def _split(problem: Problem, cells: np.ndarray) -> dict[str, np.ndarray]:
     ends = np.cumsum([each.lower.size for each in problem.unknowns], dtype=int)
     parts = np.split(cells, ends, axis=-1)
     return {each.name: part for each, part in zip(problem.unknowns, parts, strict=False)}
-
-
-def _unconstrained(problem: Problem, values: np.ndarray) -> np.ndarray:
-    """Stan's transforms for bounds, which give NaN outside them."""
-    lower, upper = _bounds(problem)
-    with np.errstate(all="ignore"):
-        above, below = np.log(values - lower), np.log(upper - values)
-        has_lower, has_upper = np.isfinite(lower), np.isfinite(upper)
-        return np.select(
-            [has_lower & has_upper, has_lower, has_upper], [above - below, above, below], values
-        )

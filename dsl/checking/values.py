@@ -199,7 +199,7 @@ def distribution(scope: Scope, name: str, node: syntax.Call) -> Distribution:
         else arg
         for key, arg in args.items()
     ]
-    return Distribution(name, family.named[form](*shared))
+    return Distribution(name, family.named[form](*shared), tuple(zip(form, shared, strict=True)))
 
 
 def _check_domain(name: str, key: str, arg: Expr, domain: Domain | None, node: syntax.Node) -> None:

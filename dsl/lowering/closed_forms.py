@@ -25,7 +25,7 @@ from ..schedule import Loop, schedule
 from ..sizes import MAX_LEVELS, terms
 from .program import shifts
 
-_MOST_JOINED = 500
+MOST_JOINED = 500
 """Terms in a formula with others written into it. Each name read twice doubles them."""
 
 
@@ -46,7 +46,7 @@ def linear(model: Model, members: tuple[str, ...]) -> Linear | None:
     previous, *others = shifts(model, members)
     if others or not isinstance(previous, Prev) or previous.first is None:
         return None
-    carry, start = _slope(formula, previous), previous.first
+    carry, start = slope(formula, previous), previous.first
     if carry is None or abs(previous.steps) > 1 or (previous.steps < 0 and carry != ONE):
         return None
     if _varies(model, carry, previous.dim) or _varies(model, start, previous.dim):
@@ -81,7 +81,7 @@ def _joined(model: Model, members: tuple[str, ...], state: str) -> Model | None:
             return None
         # Members come in order, so those that this one reads in its own cell are done.
         formula = rewrite(case.value, formulas.get)
-        if terms(formula, levels=MAX_LEVELS // 2) > _MOST_JOINED:
+        if terms(formula, levels=MAX_LEVELS // 2) > MOST_JOINED:
             return None
         if name == state:
             single = replace(model[name], cases=(replace(case, value=formula),))
@@ -91,15 +91,15 @@ def _joined(model: Model, members: tuple[str, ...], state: str) -> Model | None:
     return None
 
 
-def _slope(expr: Expr, x: Prev) -> Expr | None:
+def slope(expr: Expr, x: Read) -> Expr | None:
     """The coefficient of `x`, if `expr` is linear in it."""
     if expr == x:
         return ONE
     if x not in reads(expr):
         return ZERO
-    if not isinstance(expr, Call) or None in (found := [_slope(arg, x) for arg in expr.args]):
+    if not isinstance(expr, Call) or None in (found := [slope(arg, x) for arg in expr.args]):
         return None
-    slopes = [slope for slope in found if slope is not None]
+    slopes = [each for each in found if each is not None]
     if expr.function in ("+", "-", "negate"):
         return call(expr.function, *slopes)
     if expr.function in ("*", "/") and x not in reads(expr.args[1]):

@@ -20,6 +20,7 @@ from ..expressions import (
 )
 from ..ir import Case, Distribution, Draw, Model, Variable, ancestors
 from ..schedule import Loop, schedule
+from .anchoring import anchored
 from .closed_forms import linear, with_single_recurrences
 from .inputs import Inputs, statements
 from .program import (
@@ -46,7 +47,8 @@ type Group = str | tuple[str, ...]
 
 
 def lower(model: Model, tuned: bool = False) -> Program:
-    model = with_single_recurrences(for_sampling(model, tuned))
+    """If `tuned`, in the form for a retry, which takes data about the attempt before."""
+    model = with_single_recurrences(for_sampling(anchored(model) if tuned else model, tuned))
     computed = [
         name
         for name, variable in model.variables.items()
@@ -95,18 +97,24 @@ def _members(group: Group) -> tuple[str, ...]:
 
 
 def _order(model: Model, names: list[str]) -> tuple[list[Group], list[str]]:
-    """Also the parameters whose priors read themselves, and so must follow as terms."""
+    """Also the parameters whose priors read what they lead to, and so must follow as terms."""
     order: list[Group] = []
     deferred: list[str] = []
     for step in schedule(model.variables, names):
         if not isinstance(step, Loop):
             order.append(step)
+            deferred += [step] * _has_derived_left(model[step])
         elif sampled := [name for name in step.members if model[name].is_random]:
             deferred += sampled
             order += sampled + _order(model, [n for n in step.members if n not in sampled])[0]
         else:
             order.append(tuple(step.members))
     return order, deferred
+
+
+def _has_derived_left(variable: Variable) -> bool:
+    draw = variable.cases[0].value
+    return isinstance(draw, Draw) and Ref(variable.name) not in walk(draw.left)
 
 
 def _define(inputs: Inputs, group: Group, deferred: list[str]) -> None:

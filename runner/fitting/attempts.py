@@ -7,25 +7,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...backends import driver
-from ...backends.problem import Progress, Samples
-from ...dsl.diagnostics import RunoffError
-from ...dsl.ir import Distribution, Draw
-from ...dsl.lowering.sampling import centring
+from ...backends.problem import BadStart, Progress, Samples
 from ..binding.arrays import Arrays
 from ..binding.bound import Bound
 from ..binding.plan import Plan
-from ..evaluating.evaluation import Replay, evaluate
+from ..evaluating.evaluation import evaluate
 from ..interface import FitOptions
 from .ladder import Attempt, first_attempt, next_attempt
 from .posterior import Posterior
 from .starts import Starts, near_the_data, possible_starts
+from .tuning import tuning_after
 from .verdict import Diagnostics
 
 if TYPE_CHECKING:
     from .predictor import ModelPredictor
-
-_PINNED_DOWN = 0.9
-"""The share of an effect's prior variance that the data must remove, for centring to pay."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +40,7 @@ def sample(
         tuning = None
         if best is not None:
             progress(f"Trying again with safer settings: {best.diagnostics.troubles[0]}")
-            tuning = _centring(predictor, best.posterior)
+            tuning = tuning_after(best.posterior, predictor.program(tuned=True).model)
         arrays = Arrays(predictor.program(tuned=bool(tuning)), bound, tuning)
         code = predictor.sampling_code(options.backend, tuned=bool(tuning))
         samples = _run(arrays, code, attempt, options, progress)
@@ -82,7 +77,7 @@ def _run(
     compiling = perf_counter() - began
     try:
         samples = sampler.sample(problem, settings, starts, progress)
-    except RunoffError:
+    except BadStart:
         # Looking for a start that has a density takes SciPy, so it waits until it is needed.
         starts = possible_starts(arrays, options.chains, rng)
         samples = sampler.sample(problem, settings, starts, progress)
@@ -106,22 +101,3 @@ def _posterior(
     return Posterior(
         bound, options, evaluate(plan, drawn, options.total_draws, options.rng("")), stats
     )
-
-
-def _centring(predictor: "ModelPredictor", posterior: Posterior) -> dict[str, np.ndarray]:
-    """Centre each cell as far as the data, and not its prior, determine it."""
-    tuned, found = predictor.program(tuned=True).model, {}
-    bound = posterior.bound
-    evaluation = Replay(bound.plan, bound.reached, posterior.sampled, posterior.options.total_draws)
-    for task in bound.plan.tasks:
-        draw, index = task.case.value, bound.layout.model[task.name].cases.index(task.case)
-        if not isinstance(draw, Draw) or not isinstance(draw.law, Distribution):
-            continue
-        for read in tuned[task.name].cases[index].reads:
-            if read.name in map(centring, tuned.variables):
-                prior = np.median(evaluation.on(task, draw.law.args[-1]) ** 2, axis=1)
-                share = 1 - evaluation.read(task.name, task.cells).var(axis=1) / prior
-                cells = found.setdefault(read.name, np.zeros(evaluation.space(task.name).size))
-                cells[task.cells] = share.clip(0, 1)
-    # Short of that, the scale may be near zero, where any centring makes a funnel.
-    return found if any(shares.max() > _PINNED_DOWN for shares in found.values()) else {}

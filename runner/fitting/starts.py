@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...backends.transforms import bounded, unbounded
 from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import Ref, add
 from ...dsl.ir import Draw
@@ -39,7 +40,7 @@ class Starts(Evaluation):
                 drawn = draw_left(
                     draw, lambda expr: self.on(task, expr)[..., None], shape, self.rng
                 )
-                ranked = np.sort(free(drawn, low, high), axis=-1)
+                ranked = np.sort(unbounded(drawn, low, high), axis=-1)
                 lower, middle, upper = (
                     ranked[..., [shape[-1] * sixths // 6]] for sixths in (1, 3, 5)
                 )
@@ -105,17 +106,3 @@ def possible_starts(arrays: Arrays, count: int, rng: np.random.Generator) -> dic
         )
     chosen = np.resize(np.flatnonzero(possible), count)
     return {name: values[chosen] for name, values in starts.unknowns().items()}
-
-
-def free(x: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    above = np.where(np.isfinite(low), np.log(x - low), 0)
-    below = np.where(np.isfinite(high), np.log(high - x), 0)
-    return np.where(np.isfinite(low) | np.isfinite(high), above - below, x)
-
-
-def bounded(u: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    has_low, has_high = np.isfinite(low), np.isfinite(high)
-    with np.errstate(all="ignore"):
-        between = low + (high - low) / (1 + np.exp(-u.clip(-25, 25)))
-        one_sided = np.where(has_low, low + np.exp(u.clip(-25)), high - np.exp((-u).clip(-25)))
-    return np.where(has_low & has_high, between, np.where(has_low | has_high, one_sided, u))

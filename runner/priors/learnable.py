@@ -6,13 +6,13 @@ from math import inf
 
 import numpy as np
 
+from ...backends.transforms import bounded, unbounded
 from ...dsl.densities import limits
 from ...dsl.distributions import Z95
 from ...dsl.expressions import Number
 from ...dsl.ir import Case, Distribution, Draw, Model, ancestors
 from ..binding.layout import Layout
 from ..evaluating.random import exact_quantiles
-from ..fitting.starts import bounded, free
 from .pooling import Normal
 
 _ONE_SD_EITHER_SIDE = np.array([0.15865525393145707, 0.8413447460685429])
@@ -31,13 +31,17 @@ class Learnable:
     """Each lag has its own prior. All other cells share one, so no year is learned by heart."""
 
     def unbounded(self, values: np.ndarray) -> np.ndarray:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return free(values, np.array(self.low), np.array(self.high))
+        return self._way * unbounded(values, np.array(self.low), np.array(self.high))
+
+    @property
+    def _way(self) -> int:
+        """With an upper bound alone, the samplers' scale runs backwards."""
+        return -1 if self.low == -inf and self.high < inf else 1
 
     def percentiles(self, prior: Normal) -> dict[str, float]:
         """On the parameter's own scale."""
         ends = prior.mean + prior.sd * np.array([-Z95, 0, Z95])
-        points = bounded(ends, np.array(self.low), np.array(self.high))
+        points = bounded(self._way * ends, np.array(self.low), np.array(self.high))
         return dict(zip(("p5", "p50", "p95"), points.tolist(), strict=True))
 
     def cells_by_lag(self, layout: Layout) -> dict[int, np.ndarray]:

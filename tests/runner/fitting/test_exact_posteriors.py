@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import runoff
 from modelling import fit
-from runoff.runner.fitting.attempts import _centring
+from runoff.runner.fitting.tuning import tuning_after
 from scipy import integrate, stats
 
 DATA = pd.DataFrame({"t": [1, 2, 3, 4], "y": [0.4, 1.3, 0.9, 2.2], "z": [0.5, 0.1, 0.9, 0.4]})
@@ -104,7 +104,8 @@ def test_a_retry_centres_the_effects_that_the_data_pin_down():
     weights = stats.norm(0, 5).pdf(grid) * stats.norm(1, np.hypot(grid[:, None], error)).pdf(
         y
     ).prod(1)
-    shares = _centring(run.fitted.predictor, run.fitted.posterior)["m_z.centring"]
+    tuned = run.fitted.predictor.program(tuned=True).model
+    shares = tuning_after(run.fitted.posterior, tuned)["m_z.centring"]
     assert (shares > 0.99).tolist() == [True] * 4 + [False]
     assert run.converged
     assert_mean(run, "s", np.average(grid, weights=weights))

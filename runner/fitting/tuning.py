@@ -1,0 +1,46 @@
+"""The data that set the form in which a retry samples, from what an earlier attempt found."""
+
+import numpy as np
+
+from ...dsl.ir import Distribution, Draw, Model
+from ...dsl.lowering.anchoring import fitted_cells
+from ...dsl.lowering.sampling import centring
+from ..binding.bound import Bound
+from ..evaluating.evaluation import Replay
+from .posterior import Posterior
+
+type Tuning = dict[str, np.ndarray]
+
+_PINNED_DOWN = 0.9
+"""The share of an effect's prior variance that the data must remove, for centring to pay."""
+
+
+def tuning_after(posterior: Posterior, tuned: Model) -> Tuning:
+    """Empty if `tuned` would sample no better than the plain form."""
+    return _centring(posterior, tuned) | anchors(posterior.bound, tuned)
+
+
+def anchors(bound: Bound, tuned: Model) -> Tuning:
+    return {
+        fitted_cells(outcome): np.isin(bound.layout.space(outcome).all, cells).astype(float)
+        for outcome, cells in bound.likelihood.cells.items()
+        if fitted_cells(outcome) in tuned.variables
+    }
+
+
+def _centring(posterior: Posterior, tuned: Model) -> Tuning:
+    """Centre each cell as far as the data, and not its prior, determine it."""
+    bound, found = posterior.bound, {}
+    evaluation = Replay(bound.plan, bound.reached, posterior.sampled, posterior.options.total_draws)
+    for task in bound.plan.tasks:
+        draw, index = task.case.value, bound.layout.model[task.name].cases.index(task.case)
+        if not isinstance(draw, Draw) or not isinstance(draw.law, Distribution):
+            continue
+        for read in tuned[task.name].cases[index].reads:
+            if read.name in map(centring, tuned.variables):
+                prior = np.median(evaluation.on(task, draw.law.args[-1]) ** 2, axis=1)
+                share = 1 - evaluation.read(task.name, task.cells).var(axis=1) / prior
+                cells = found.setdefault(read.name, np.zeros(evaluation.space(task.name).size))
+                cells[task.cells] = share.clip(0, 1)
+    # Short of that, the scale may be near zero, where any centring makes a funnel.
+    return found if any(shares.max() > _PINNED_DOWN for shares in found.values()) else {}
