@@ -12,12 +12,14 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr
 
-from .residuals import Residuals, normal_score
+from .residuals import Residuals
 
 FALSE_ALARMS = 0.01
 """For each trend; for the changes of spread together; and for the odd periods together."""
 _LEAST_VARIANCE = 0.1
 """A pattern that the model all but absorbs is not magnified beyond this."""
+_MEAN_SIZE = np.sqrt(2 / np.pi)
+"""Of a standard normal."""
 _WAYS = {
     "trend": ("trend down with", "trend up with"),
     "spread": ("narrow with", "widen with"),
@@ -53,7 +55,7 @@ def patterns(residuals: Residuals, axes: Mapping[str, np.ndarray]) -> Iterator[P
     # A cell of less weight is fitted as if it were noisier.
     scale = np.sqrt(residuals.weight)[:, None]
     levels = residuals.by_draw * scale
-    sizes = normal_score(2 * ndtr(abs(residuals.by_draw)) - 1) * scale
+    sizes = (abs(residuals.by_draw) - _MEAN_SIZE) / np.sqrt(1 - _MEAN_SIZE**2) * scale
     for along, values in axes.items():
         contrast = values - np.average(values, weights=residuals.weight)
         yield Pattern("trend", along, _score(contrast, levels))
@@ -68,5 +70,9 @@ def patterns(residuals: Residuals, axes: Mapping[str, np.ndarray]) -> Iterator[P
 
 
 def _score(contrast: np.ndarray, by_draw: np.ndarray) -> float:
-    sums = contrast @ by_draw / np.linalg.norm(contrast)
-    return float(sums.mean() / np.sqrt(max(1 - sums.var(), _LEAST_VARIANCE)))
+    means, unit = by_draw.mean(axis=1), contrast / np.linalg.norm(contrast)
+    total = unit @ means
+    # An uncertain scale stretches all residuals together. That absorbs none of a pattern, and
+    # adds most variance where the pattern is strongest, which would raise false alarms.
+    unstretched = unit - total * means / (means @ means or 1)
+    return float(total / np.sqrt(max(1 - (unstretched @ by_draw).var(), _LEAST_VARIANCE)))

@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 import runoff
 from modelling import fit, pinned, predictor_of
 from runoff.runner.checks.residuals import residuals
-from runoff.runner.checks.trends import _score
+from runoff.runner.checks.trends import _score, patterns
 from runoff.runner.interface import quietly
 from scipy import stats
 
@@ -44,6 +45,20 @@ def test_a_trend_score_is_standard_normal_though_the_model_absorbs_much_of_it():
         means = y.reshape(2, 10).mean(axis=1)[:, None] + rng.normal(size=(2, 1000)) / np.sqrt(10)
         scores.append(_score(x - x.mean(), y[:, None] - means[group]))
     assert np.std(scores) == pytest.approx(1, abs=0.08)
+
+
+def test_an_unknown_scale_raises_no_more_false_alarms_than_are_stated():
+    """From exact posteriors of two groups' means and their one sd, under the reference prior."""
+    rng, x = np.random.default_rng(1), np.arange(12.0)
+    group, alarms = np.arange(12) % 2, []
+    for _ in range(3000):
+        y = rng.normal(size=12)
+        means = y.reshape(6, 2).mean(axis=0)
+        sd = np.sqrt(((y - means[group]) ** 2).sum() / rng.chisquare(10, 200))
+        drawn = means[:, None] + sd * rng.normal(size=(2, 200)) / np.sqrt(6)
+        found = SimpleNamespace(by_draw=(y[:, None] - drawn[group]) / sd, weight=np.ones(12))
+        alarms.append([each.flagged for each in patterns(found, {"x": x})])
+    assert np.mean(alarms, axis=0).max() < 0.015
 
 
 def test_loo_its_percentiles_and_credibility_match_the_conjugate_normal():
