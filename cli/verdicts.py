@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .options import NOT_CONVERGED
-from .output import emit_json, show_table
+from .output import emit_json, say, show_table
 
 if TYPE_CHECKING:
     from ..runner.checks.check import Check
@@ -31,8 +31,6 @@ def finish_check(check: "Check", as_json: bool) -> None:
 
 
 def show_check(check: "Check") -> None:
-    from ..runner.reading.wording import printable
-
     for title, table in check.tables().items():
         if table.empty:
             continue
@@ -41,6 +39,5 @@ def show_check(check: "Check") -> None:
         more = len(table) - _MOST_ROWS
         click.echo(f"and {more:,} more, which `--json` lists\n" * (more > 0))
     for note in check.notes:
-        click.echo(f"note: {printable(note)}", err=True)
-    for line in check.verdict().split("\n"):
-        click.secho(printable(line), fg="green" if check.passed else "red", bold=True)
+        say(f"note: {note}", err=True)
+    say(check.verdict(), fg="green" if check.passed else "red", bold=True)

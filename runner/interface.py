@@ -3,7 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -43,6 +43,19 @@ class FitOptions:
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that adding one leaves the others alone."""
         return np.random.default_rng([self.seed, *purpose.encode()])
+
+    def shared(self, fits: int, scheduler: str | None) -> Self:
+        """For one of so many fits that run side by side."""
+        return replace(self, cores=1 if scheduler else max(self.cores // fits, 1))
+
+
+def cores_for(jobs: int | None) -> int:
+    """By default all that this process may use, which in a container is not all that it sees."""
+    if jobs:
+        return jobs
+    from loky import cpu_count
+
+    return cpu_count()
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import ast
+import inspect
 import subprocess
 import sys
 import tomllib
@@ -60,3 +61,24 @@ def test_every_command_is_also_a_function():
     from runoff.cli.main import COMMANDS
 
     assert all(callable(getattr(runoff, name)) for name in COMMANDS if name != "lsp")
+
+
+def test_a_flag_and_its_keyword_have_one_default():
+    import runoff
+    from runoff.cli.main import COMMANDS, main
+
+    compared = 0
+    for name in {*COMMANDS} - {"lsp"}:
+        keywords = inspect.signature(getattr(runoff, name)).parameters
+        for flag in main.get_command(None, name).params:
+            if flag.name in keywords and type(default := keywords[flag.name].default) in (int, str):
+                assert flag.default in (default, [default]), (name, flag.name)
+                compared += 1
+    assert compared > 25
+
+
+def test_the_editor_knows_each_function_that_a_spec_may_call():
+    from runoff.cli.language_server.glossary import FUNCTIONS
+    from runoff.dsl.checking.values import CALLABLE
+
+    assert {*FUNCTIONS} == {*CALLABLE}

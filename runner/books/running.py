@@ -46,7 +46,7 @@ def fit_book(
             usable = _usable(predictor, [part for _, part in parts])
             store = out / "learning" if out else None
             predictor = predictor.learned_across(usable, options, progress, scheduler, store)
-        each = replace(options, cores=1 if scheduler else max(options.cores // len(parts), 1))
+        each = options.shared(len(parts), scheduler)
         pending = {
             index: Segment(labels, partial(_fit, predictor, part, each, record, predict))
             for index, (labels, part) in left.items()

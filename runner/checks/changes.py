@@ -16,7 +16,7 @@ from ..fitting.predictor import ModelFit, ModelPredictor
 from ..interface import FitOptions, quietly
 from ..reading.wording import counted
 from .leaving_out import parts, sparing, without
-from .loo import log_likelihood
+from .loo import in_batches
 from .powers import LIKELIHOOD, Powered
 from .tracking import Tracker, statistics
 
@@ -55,11 +55,8 @@ def refitted(
 
 def weighted_log_likelihood(posterior: Posterior, cells: Cells) -> np.ndarray:
     total = np.zeros(posterior.options.total_draws)
-    for name, own in cells.items():
-        for start in range(0, len(own), 2000):
-            total += np.multiply(*log_likelihood(posterior, name, own[start : start + 2000])).sum(
-                axis=0
-            )
+    for log_lik, weight in in_batches(posterior, cells):
+        total += (weight * log_lik).sum(axis=0)
     return total
 
 

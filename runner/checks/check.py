@@ -1,6 +1,5 @@
 """What every check gives: tables, a verdict in plain words, a JSON document and a picture."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,13 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
-from ...dsl.diagnostics import RunoffError
 from ..documents import plain
+from .files import folder_of, require_replaceable, write_document, write_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_FILES = (".svg", ".png", ".pdf", ".json")
 
 
 class Check(ABC):
@@ -49,34 +46,28 @@ class Check(ABC):
         head = {"passed": self.passed, "verdict": self.verdict(), "findings": self.findings}
         return plain(head | self.details() | {"notes": self.notes})
 
-    def save(self, out: str | Path) -> None:
-        """The picture or the document, by the name's ending; or a folder with both."""
-        folder = folder_of(out)
-        for path in (
-            [folder / f"{self.command}{end}" for end in (".svg", ".json")]
-            if folder
-            else [Path(out)]
-        ):
-            if path.suffix.lower() == ".json":
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(json.dumps(self.to_json(), indent=2), encoding="utf-8")
-            else:
-                from ..plotting.style import save
+    @classmethod
+    def files_at(cls, out: str | Path | None) -> list[Path]:
+        """Those that `save` would write. Ask before the work, as it refuses to replace a user's."""
+        if folder := folder_of(out):
+            paths = [folder / f"{cls.command}{end}" for end in (".svg", ".json")]
+        else:
+            paths = [] if out is None else [Path(out)]
+        for path in paths:
+            require_replaceable(path)
+        return paths
 
-                save(self.figure(), path)
+    def save(self, out: str | Path | None) -> None:
+        """The picture or the document, by the name's ending; or a folder with both."""
+        for path in self.files_at(out):
+            self._write(path)
+
+    def _write(self, path: Path) -> None:
+        if path.suffix.lower() == ".json":
+            write_document(self.to_json(), path)
+        else:
+            write_picture(self.figure(), path)
 
     def __repr__(self) -> str:
         tables = [f"{title}\n{table.to_string()}" for title, table in self.tables().items()]
         return "\n\n".join([*tables, self.verdict()])
-
-
-def folder_of(out: str | Path | None) -> Path | None:
-    """The folder that `--out` names, or None for a file. Anything else is refused."""
-    if out is None or (path := Path(out)).suffix.lower() in _FILES:
-        return None
-    if not path.is_dir() and (path.exists() or path.suffix[1:].isalpha()):
-        raise RunoffError(
-            f"error: cannot write {path}\nhint: name a folder, or a file that ends in "
-            + ", ".join(_FILES)
-        )
-    return path

@@ -1,6 +1,6 @@
 """Several models of one data set: their estimates, and their ELPD on the cells that all score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..interface import FitOptions, quietly
 from ..predicting.targets import is_triangle
 from ..predicting.ultimates import describe
 from ..reading import Table
-from ..reading.wording import counted
+from ..reading.wording import counted, listed, quoted
 from .check import Check
 from .importance import MAX_K
 from .leaving_out import without
@@ -172,8 +172,8 @@ class Comparison(Check):
         clear = (gaps > 2 * self.elpd["difference_se"]) & (gaps > _SMALL_GAP)
         close, behind = self.elpd.index[~clear][1:], self.elpd.index[clear]
         parts = [f"`{self.elpd.index[0]}` predicts left-out observations best"]
-        parts += [f"it is clearly ahead of {_listed(behind)}"] * bool(len(behind))
-        parts += [f"these data cannot tell it from {_listed(close)}"] * bool(len(close))
+        parts += [f"it is clearly ahead of {listed(map(quoted, behind))}"] * bool(len(behind))
+        parts += [f"these data cannot tell it from {listed(map(quoted, close))}"] * bool(len(close))
         return "; ".join(parts) + "."
 
     @property
@@ -216,7 +216,3 @@ class Comparison(Check):
         from ..plotting.comparison import comparison_figure
 
         return comparison_figure(self)
-
-
-def _listed(names: Sequence[str] | pd.Index) -> str:
-    return " and ".join(f"`{name}`" for name in names)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from ..predicting.targets import groups_of, keys_of
-from ..reading import Table
+from ..reading.context import amounts
 from ..reading.names import is_loss
 from .reserves import reserve_name
 from .simulator import Simulator, Worlds
@@ -40,12 +39,6 @@ class Implied:
         return np.quantile(known if len(known) else [np.nan], levels, method="nearest")
 
 
-def premium_of(table: Table) -> pd.Series | None:
-    """On each row, whether or not the model reads it."""
-    context = table.context.reindex(table.places.index).set_axis(table.frame.index)
-    return table.frame.get("premium", context.get("premium"))
-
-
 def implied(simulator: Simulator, worlds: Worlds) -> list[Implied]:
     with np.errstate(all="ignore"):
         return [each for name in worlds.rows for each in _of_outcome(simulator, worlds, name)]
@@ -55,7 +48,7 @@ def _of_outcome(simulator: Simulator, worlds: Worlds, name: str) -> Iterator[Imp
     table, dims = simulator.table, simulator.predictor.outcomes[name]
     real, fake = table.frame[name].to_numpy(), worlds.rows[name]
     cells = keys_of(simulator.predictor, table, dims)[~np.isnan(real)].drop_duplicates()
-    rows, premium = cells.index.to_numpy(), premium_of(table) if is_loss(name) else None
+    rows, premium = cells.index.to_numpy(), amounts(table, "premium") if is_loss(name) else None
     if name not in simulator.triangles:
         if premium is not None and (exposure := premium[rows].sum(skipna=False)) > 0:
             ratio, actual = fake[rows].sum(axis=0) / exposure, real[rows].sum() / exposure

@@ -1,12 +1,13 @@
 """Leave-one-out cross-validation, from one fit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
 
-from ..binding.plan import Plan
+from ..binding.plan import Cells, Plan
 from ..evaluating.evaluation import Evaluation, Values, evaluate
 from ..fitting.posterior import Posterior
 from .importance import MAX_K, reweighted
@@ -47,17 +48,21 @@ def standard_error(terms: np.ndarray) -> float:
 
 
 def loo(posterior: Posterior) -> Loo:
-    cells, rows = [], []
-    for name, scored in posterior.bound.likelihood.cells.items():
-        for start in range(0, len(scored), _CELLS_AT_ONCE):
-            some = scored[start : start + _CELLS_AT_ONCE]
-            cells += [(name, int(cell)) for cell in some]
-            for log_lik, weight in zip(*log_likelihood(posterior, name, some), strict=True):
-                without = reweighted(-weight * log_lik)
-                rows.append(
-                    (logsumexp(log_lik, b=without.weights), without.pareto_k, log_mean(log_lik))
-                )
+    scored, rows = posterior.bound.likelihood.cells, []
+    for batch in in_batches(posterior, scored):
+        for log_lik, weight in zip(*batch, strict=True):
+            without = reweighted(-weight * log_lik)
+            elpd = logsumexp(log_lik, b=without.weights)
+            rows.append((elpd, without.pareto_k, log_mean(log_lik)))
+    cells = [(name, int(cell)) for name, own in scored.items() for cell in own]
     return Loo(cells, *np.array(rows).T)
+
+
+def in_batches(posterior: Posterior, cells: Cells) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """`log_likelihood` of the cells in order, a few at a time to bound memory."""
+    for name, own in cells.items():
+        for start in range(0, len(own), _CELLS_AT_ONCE):
+            yield log_likelihood(posterior, name, own[start : start + _CELLS_AT_ONCE])
 
 
 def log_mean(logs: np.ndarray) -> float:

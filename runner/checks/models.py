@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...dsl.constants import shared_out
 from ...dsl.diagnostics import RunoffError
 from ...dsl.ir import Case, Distribution, Draw, Model, Variable
 from ..binding.grid import Grid
@@ -28,9 +29,8 @@ def load_models(
 ) -> list[ModelPredictor]:
     """Each takes the constants that it has. One that none has is refused."""
     models = [load_model(spec, None, command) for spec in specs]
-    own = [constants_of(each, constants) for each in models]
-    own[0] |= {k: v for k, v in (constants or {}).items() if not any(k in each for each in own)}
-    return [each.with_constants(changes) for each, changes in zip(models, own, strict=True)]
+    shares = shared_out(constants or {}, [each.constants for each in models])
+    return [each.with_constants(share) for each, share in zip(models, shares, strict=True)]
 
 
 def constants_of(predictor: ModelPredictor, values: Mapping[str, Any] | None) -> dict[str, Any]:

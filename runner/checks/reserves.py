@@ -1,5 +1,6 @@
 """The total reserve, as the one number that checks follow."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,6 +19,11 @@ def reserve_name(table: Table, outcome: str) -> str:
     return "ibnr" if "reported" in map(meaning, names) else "reserve"
 
 
+def reserved_outcome(table: Table, triangles: Iterable[str]) -> str:
+    """Paid losses, under whatever name, come before reported ones."""
+    return min(triangles, key=lambda name: (reserve_name(table, name) == "ibnr", name != "paid"))
+
+
 @dataclass(frozen=True)
 class Reserve:
     name: str
@@ -32,7 +38,7 @@ class Reserve:
         triangles = [name for name, dims in predictor.outcomes.items() if is_triangle(dims)]
         if not triangles:
             return None
-        outcome = "paid" if "paid" in triangles else triangles[0]
+        outcome = reserved_outcome(table, triangles)
         horizon = predictor.horizon(table)
         series = latest_cells(predictor, table, outcome, horizon)
         series = series[series["lag"] < horizon].reset_index(drop=True)

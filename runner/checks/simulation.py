@@ -11,17 +11,19 @@ import pandas as pd
 from ...dsl.diagnostics import RunoffError
 from ..interface import FitOptions
 from ..reading import Table
+from ..reading.context import amounts
 from ..reading.names import is_loss
 from ..runs.exporting import write_table
 from ..runs.run import records
-from .check import Check, folder_of
-from .implied import Implied, implied, premium_of
+from .check import Check
+from .files import folder_of
+from .implied import Implied, implied
 from .simulator import Simulator
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-DATA_FILES = (".csv", ".parquet", ".pq")
+_DATA_FILES = (".csv", ".parquet", ".pq")
 MAX_ABSURD = 0.25
 """A prior may be generous: it is flagged only if more than this share of its draws are absurd."""
 _TRIES = 20
@@ -53,7 +55,7 @@ class Simulation(Check):
 
     def _readable(self, table: Table) -> pd.DataFrame:
         """Losses that fall often would be taken for increments, unless their header says not."""
-        frame, premium = table.to_frame(), premium_of(table)
+        frame, premium = table.to_frame(), amounts(table, "premium")
         frame = frame if premium is None else frame.assign(premium=premium)
         try:
             replace(table, declared=()).checked(self._simulator.predictor.request)
@@ -115,12 +117,25 @@ class Simulation(Check):
 
         return implied_figure(self.implied)
 
-    def save(self, out: str | Path) -> None:
-        if Path(out).suffix.lower() in DATA_FILES:
-            return write_table(self.data, Path(out))
-        super().save(out)
-        if folder := folder_of(out):
-            write_table(self.data, folder / "simulated.csv")
+    @classmethod
+    def files_at(cls, out: str | Path | None) -> list[Path]:
+        # Nothing in a file tells fake data from real data: only the document beside it can.
+        if out is not None and Path(out).suffix.lower() in _DATA_FILES:
+            data, others = Path(out), []
+        elif folder := folder_of(out):
+            data, others = folder / "simulated.csv", super().files_at(out)
+        else:
+            return super().files_at(out)
+        if data.is_file() and data.stat().st_size and not any(map(Path.exists, others)):
+            hint = "choose another `--out`, or remove it"
+            raise RunoffError(f"error: fake data would replace {data}\nhint: {hint}")
+        return [*others, data]
+
+    def _write(self, path: Path) -> None:
+        if path.suffix.lower() in _DATA_FILES:
+            write_table(self.data, path)
+        else:
+            super()._write(path)
 
 
 def _absurdity(each: Implied) -> str:

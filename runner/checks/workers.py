@@ -1,13 +1,12 @@
 """Where a check's many fits run, and where those that have finished are kept."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..books.saving import fingerprint
-from ..interface import FitOptions, Predictor
+from ..interface import FitOptions, Predictor, cores_for
 from ..parallel.store import Store
 from ..parallel.tasks import Failure, run_all
 from ..reading import Table
@@ -32,7 +31,7 @@ class Workers:
     ) -> dict[Key, Result | Failure]:
         """In the order of `tasks`, however they finish."""
         store = Store[Key](self.folder / "fits", lambda _: identity) if self.folder else None
-        jobs = self.jobs or os.cpu_count() or 1
+        jobs = cores_for(self.jobs)
         done = dict(
             run_all(
                 function, tasks, jobs=jobs, scheduler=self.scheduler, store=store, progress="fits"

@@ -6,7 +6,6 @@ from typing import Any
 
 from ...dsl.diagnostics import RunoffError
 from ..checks.calibration import Calibration
-from ..checks.check import folder_of
 from ..checks.pairs import read_history
 from ..reading import ReadOptions
 
@@ -24,7 +23,7 @@ def calibrate(
     The correction is tried on what was predicted after `split`, having seen only what was known by
     then. `power` is that of the Tweedie deviance.
     """
-    folder_of(out)
+    Calibration.files_at(out)
     options = ReadOptions(**reading)
     history = read_history(predictions, options)
     if options.as_of is not None:
@@ -35,6 +34,5 @@ def calibrate(
         known = history.pairs.known <= history.clock.last_by(options.as_of)
         history = replace(history, pairs=history.pairs.take(known))
     found = Calibration(history, power, split)
-    if out is not None:
-        found.save(out)
+    found.save(out)
     return found

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
-from ..checks.check import folder_of
 from ..checks.comparison import Comparison, scored
+from ..checks.files import folder_of
 from ..checks.models import load_models
 from ..checks.workers import Workers
 from ..interface import FitOptions, Predictor, to_stderr
@@ -21,10 +21,10 @@ def compare(
     data: Any,
     *,
     set: Mapping[str, Any] | None = None,
-    backend: str = "pymc",
-    seed: int = 1,
-    chains: int = 4,
-    draws: int = 1000,
+    backend: str = FitOptions.backend,
+    seed: int = FitOptions.seed,
+    chains: int = FitOptions.chains,
+    draws: int = FitOptions.draws,
     jobs: int | None = None,
     scheduler: str | None = None,
     out: str | Path | None = None,
@@ -35,6 +35,7 @@ def compare(
     if isinstance(specs, str | Path) or len(specs) < 2:
         raise RunoffError("error: `compare` needs at least two specs, and then the data")
     models, options = load_models(specs, set, "compare"), FitOptions(backend, seed, chains, draws)
+    Comparison.files_at(out)
     workers = Workers(jobs, scheduler, folder_of(out), set)
     names = [each.name for each in models]
     tasks = {}
@@ -56,8 +57,7 @@ def compare(
             raise RunoffError(f"`{name}`: {result.message}")
         results[name] = result
     found = Comparison(results)
-    if out is not None:
-        found.save(out)
+    found.save(out)
     return found
 
 

@@ -43,7 +43,7 @@ def diff(
 def _movement(old: Version, new: Version, data: Any, fitting: dict[str, Any]) -> "Movement | None":
     """None if a side has nothing to fit: it is new, or holds only blocks."""
     from ..predictors import predictor_of
-    from ..review.movement import Movement, shared_triangle
+    from ..review.movement import Movement, shared_triangles
     from .fit import fit
 
     if old.definition is None or new.definition is None:
@@ -51,5 +51,5 @@ def _movement(old: Version, new: Version, data: Any, fitting: dict[str, Any]) ->
     if fitting.get("by"):
         raise RunoffError("error: `diff` compares one fit\nhint: choose a segment with `where`")
     before, after = predictor_of(old.definition), predictor_of(new.definition)
-    outcome = shared_triangle(before, after)
-    return Movement.between(fit(before, data, **fitting), fit(after, data, **fitting), outcome)
+    shared = shared_triangles(before, after)
+    return Movement.between(fit(before, data, **fitting), fit(after, data, **fitting), shared)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
-from ..checks.check import folder_of
+from ..checks.files import folder_of
 from ..checks.models import load_models, unweighted, with_units_of
 from ..checks.ranking import play
 from ..checks.sbc import FEWEST_FITS, SelfCheck
@@ -26,10 +26,10 @@ def sbc(
     fits: int = 200,
     truth: Spec | None = None,
     set: Mapping[str, Any] | None = None,
-    backend: str = "pymc",
-    seed: int = 1,
-    chains: int = 4,
-    draws: int = 1000,
+    backend: str = FitOptions.backend,
+    seed: int = FitOptions.seed,
+    chains: int = FitOptions.chains,
+    draws: int = FitOptions.draws,
     jobs: int | None = None,
     scheduler: str | None = None,
     out: str | Path | None = None,
@@ -48,6 +48,7 @@ def sbc(
             "\nhint: choose a `--truth` with the same outcomes"
         )
     options = FitOptions(backend, seed, chains, draws)
+    SelfCheck.files_at(out)
     workers = Workers(jobs, scheduler, folder_of(out), set)
     table = read_table(data, merged(each.request for each in models), ReadOptions(**reading))
     progress(table.summary())
@@ -66,6 +67,5 @@ def sbc(
     notes = [*table.notes, *simulator.notes]
     notes += ["Every `weight` is set to 1."] * (model != models[0].model)
     found = SelfCheck((predictor.name, source.name), list(rounds.values()), prior, notes)
-    if out is not None:
-        found.save(out)
+    found.save(out)
     return found

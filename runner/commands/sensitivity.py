@@ -7,7 +7,7 @@ from typing import Any
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
 from ..checks.changes import varied
-from ..checks.check import folder_of
+from ..checks.files import folder_of
 from ..checks.models import load_model
 from ..checks.reserves import Reserve
 from ..checks.sensitivity import Sensitivity
@@ -27,10 +27,10 @@ def sensitivity(
     leave_out: str | Sequence[str] = (),
     power: float = 4.0,
     set: Mapping[str, Any] | None = None,
-    backend: str = "pymc",
-    seed: int = 1,
-    chains: int = 4,
-    draws: int = 1000,
+    backend: str = FitOptions.backend,
+    seed: int = FitOptions.seed,
+    chains: int = FitOptions.chains,
+    draws: int = FitOptions.draws,
     jobs: int | None = None,
     scheduler: str | None = None,
     out: str | Path | None = None,
@@ -48,6 +48,7 @@ def sensitivity(
         load_model(spec, set, "sensitivity"),
         FitOptions(backend, seed, chains, draws),
     )
+    Sensitivity.files_at(out)
     workers = Workers(jobs, scheduler, folder_of(out), set)
     table = read_table(data, predictor.request, ReadOptions(**reading))
     progress(table.summary())
@@ -56,8 +57,7 @@ def sensitivity(
     constants = list(varied(predictor, bound, vary or {}))
     fitted = predictor.fit(table, options, progress, tracker.targets)
     found = Sensitivity(fitted, tracker, power, _several(leave_out), constants, workers)
-    if out is not None:
-        found.save(out)
+    found.save(out)
     return found
 
 

@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...dsl.diagnostics import RunoffError
-from ..checks.check import folder_of
 from ..checks.models import constants_of, load_model
-from ..checks.simulation import DATA_FILES, Simulation
+from ..checks.simulation import Simulation
 from ..checks.simulator import Simulator
 from ..interface import FitOptions
 from ..predictors import Spec
@@ -20,7 +18,7 @@ def simulate(
     data: Any,
     *,
     parameters: Mapping[str, Any] | None = None,
-    seed: int = 1,
+    seed: int = FitOptions.seed,
     set: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
     **reading: Any,
@@ -29,12 +27,7 @@ def simulate(
 
     `set` takes constants and parameters alike.
     """
-    if out is not None and Path(out).suffix.lower() not in DATA_FILES:
-        folder_of(out)
-    elif out is not None and Path(out).is_file() and Path(out).stat().st_size:
-        # Nothing in a file tells earlier fake data from real data.
-        hint = "choose another `--out`, or remove it"
-        raise RunoffError(f"error: fake data would replace {out}\nhint: {hint}")
+    Simulation.files_at(out)
     predictor = load_model(spec, None, "simulate")
     constants = constants_of(predictor, set)
     predictor = predictor.with_constants(constants)
@@ -42,6 +35,5 @@ def simulate(
     chosen.update({} if parameters is None else parameters)
     table = read_with_context(data, predictor.request, ReadOptions(**reading))
     found = Simulation(Simulator(predictor, table, chosen), FitOptions(seed=seed))
-    if out is not None:
-        found.save(out)
+    found.save(out)
     return found

@@ -53,7 +53,7 @@ def verify(
     data: Any,
     *,
     set: Mapping[str, Any] | None = None,
-    seed: int = 1,
+    seed: int = FitOptions.seed,
     backends: Sequence[str] = BACKENDS,
     progress: Progress = to_stderr,
     **reading: Any,

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 from zipfile import BadZipFile
 
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
+from ..runs.exporting import replacing
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,11 @@ class Store[Key]:
     def save(self, key: Key, result: Any) -> None:
         arrays: dict[str, np.ndarray] = {}
         outline = np.frombuffer(json.dumps(_outline(result, arrays)).encode(), np.uint8)
-        partial = self.folder / f"{uuid4().hex}.partial"
         try:
-            with partial.open("wb") as file:
+            with replacing(self._path(key)) as partial, partial.open("wb") as file:
                 np.savez(file, allow_pickle=False, outline=outline, **arrays)
-            partial.replace(self._path(key))
         except OSError as error:
             raise self._unwritable(error) from error
-        finally:
-            partial.unlink(missing_ok=True)
 
     def load(self, key: Key) -> Any:
         """Raises KeyError if the result is absent or damaged."""

@@ -1,9 +1,8 @@
-"""The look of every picture. Draw inside `styled`, and write with `save` or `as_svg`."""
+"""The look of every picture. Draw inside `styled`, and write with `rendered`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from io import StringIO
-from pathlib import Path
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -85,18 +84,7 @@ def label_ticks(axes: Axes, positions: Any, labels: Sequence[str], most: int = 3
 
 
 @styled
-def save(figure: Figure, path: Path) -> None:
-    """In the format of the file's extension, with the same bytes on every run."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
-    figure.savefig(path, metadata=undated.get(path.suffix.lower()))
-
-
-@styled
-def as_svg(figure: Figure) -> str:
-    """The `<svg>` element alone, for a page."""
-    text = StringIO()
-    figure.savefig(
-        text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-    )
-    return "<svg" + text.getvalue().partition("<svg")[2]
+def rendered(figure: Figure, kind: str, metadata: Mapping[str, str | None]) -> bytes:
+    content = BytesIO()
+    figure.savefig(content, format=kind, metadata=dict(metadata))
+    return content.getvalue()

@@ -1,12 +1,13 @@
 """How far a change moves the total reserve, and how much of that could be chance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
+from ..checks.reserves import reserved_outcome
 from ..documents import format_number
 from ..interface import Predictor
 from ..predicting.targets import is_triangle
@@ -34,7 +35,8 @@ class Movement:
     """The verdict on each fit that did not converge."""
 
     @classmethod
-    def between(cls, old: Run, new: Run, outcome: str) -> Self:
+    def between(cls, old: Run, new: Run, triangles: Sequence[str]) -> Self:
+        outcome = reserved_outcome(new.table, triangles)
         ultimates = [run.ultimate_draws[outcome] for run in (old, new)]
         has_mean = all(each.has_mean for each in ultimates)
         statistic = "mean" if has_mean else "p50"
@@ -76,8 +78,7 @@ class Movement:
         return f"{amount:,.0f}" if whole else format_number(amount)
 
 
-def shared_triangle(old: Predictor, new: Predictor) -> str:
-    """The outcome to compare: `paid`, if both develop it."""
+def shared_triangles(old: Predictor, new: Predictor) -> list[str]:
     shared = [
         name
         for name, dims in new.outcomes.items()
@@ -88,7 +89,7 @@ def shared_triangle(old: Predictor, new: Predictor) -> str:
             "error: these do not both develop the same triangle, so no reserve can be compared\n"
             "hint: leave out `--data`"
         )
-    return "paid" if "paid" in shared else shared[0]
+    return shared
 
 
 def monte_carlo_error(old: np.ndarray, new: np.ndarray, centre: Callable = np.mean) -> float:

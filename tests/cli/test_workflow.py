@@ -72,3 +72,34 @@ def test_a_failed_fit_check_has_status_3():
 def test_rounds_in_other_processes_give_the_same_ranks():
     arguments = ["sbc", "credibility", EXPERIENCE, "--fits", 10, "--json", "--jobs"]
     assert run(*arguments, 2).stdout == run(*arguments, 1).stdout
+
+
+@pytest.mark.usefixtures("inputs")
+@pytest.mark.parametrize("name", ["a.svg", "a.png", "a.pdf", "a.json", "out/calibrate.svg"])
+def test_a_check_replaces_its_own_file_and_no_other(name):
+    path = Path(name)
+    arguments = ["calibrate", "pairs.csv", "--out", path.parts[0]]
+    assert run(*arguments).exit_code == 3
+    first = path.read_bytes()
+    assert (run(*arguments).exit_code, path.read_bytes()) == (3, first)
+    mine = first.replace(b"Mean", b"Average") if path.suffix == ".svg" else b'{"passed": true}'
+    path.write_bytes(mine)
+    refused = run(*arguments)
+    assert (refused.exit_code, path.read_bytes()) == (1, mine)
+    assert "would be lost" in refused.stderr
+
+
+@pytest.mark.usefixtures("inputs")
+@pytest.mark.parametrize("command", ["sbc", "sensitivity", "simulate", "compare credibility"])
+def test_a_file_in_the_way_is_refused_before_the_data_are_read(command):
+    Path("mine.png").write_bytes(b"a photograph")
+    done = run(*command.split(), "wide.spec", "absent.csv", "--out", "mine.png")
+    assert "would be lost" in done.stderr
+
+
+@pytest.mark.usefixtures("inputs")
+def test_fake_data_in_a_folder_replace_only_fake_data():
+    arguments = ["simulate", "credibility", EXPERIENCE, "--out"]
+    assert [run(*arguments, "out").exit_code for _ in range(2)] == [0, 0]
+    Path("simulated.csv").write_text("real")
+    assert (run(*arguments, ".").exit_code, Path("simulated.csv").read_text()) == (1, "real")

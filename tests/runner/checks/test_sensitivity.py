@@ -10,7 +10,9 @@ from runoff.dsl.expressions import Number
 from runoff.dsl.ir import Distribution
 from runoff.runner.binding.calculator import log_density
 from runoff.runner.checks.powers import _POWERED, top_priors
+from runoff.runner.checks.reserves import Reserve
 from runoff.runner.interface import quietly
+from runoff.runner.reading import read_table
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 QUIET = {"jobs": 1, "progress": quietly}
@@ -123,3 +125,13 @@ def test_only_the_top_of_a_hierarchy_is_scaled():
 def test_refusals(flags, message):
     with pytest.raises(RunoffError, match=message):
         runoff.sensitivity("credibility", EXAMPLES / "experience.csv", **flags, **QUIET)
+
+
+def test_the_reserve_of_paid_losses_is_followed_under_any_name():
+    spec = predictor_of(
+        "data reported[origin, lag], net_paid[origin, lag]\nm ~ normal(0, 1)\n"
+        "log(reported) ~ normal(m, 1)\nlog(net_paid) ~ normal(m, 1)"
+    )
+    data = pd.read_csv(EXAMPLES / "triangle.csv").rename(columns={"paid": "net_paid"})
+    reserve = Reserve.of(spec, read_table(data, spec.request))
+    assert (reserve.name, reserve.outcome) == ("reserve", "net_paid")
