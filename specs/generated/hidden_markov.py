@@ -10,9 +10,9 @@ import pytensor
 import pytensor.tensor as pt
 
 
-def padded(x):
-    """With a harmless value at index -1, for the cells that a recurrence skips."""
-    return pt.concatenate([x, [0.5]])
+def running_sum(term, slot, width, n):
+    """Running sums of `width` series, whose terms lie at `slot`, one step after another."""
+    return pt.zeros(n)[slot].set(term).reshape((-1, width)).cumsum(axis=0).ravel()[slot]
 
 
 def numbers(data, name, dims=None, dtype=float):
@@ -47,14 +47,28 @@ def build_model(data):
         "body_mean_cell": range(data["n_body_mean"]),
         # cells of scale[origin, lag]
         "scale_cell": range(data["n_scale"]),
-        # cells of evidence[origin, lag]
-        "evidence_cell": range(data["n_evidence"]),
-        # steps of before[origin, lag]
-        "before_steps_cell": range(data["n_before_steps"]),
-        # cells of paid[origin, lag] where years(lag) <= body or lag > last(lag)
-        "paid_where_guarded_cell": range(data["n_paid_where_guarded"]),
+        # cells of gained_sum_to[origin, lag]
+        "gained_sum_to_cell": range(data["n_gained_sum_to"]),
+        # cells of evidence[origin, lag] where early
+        "evidence_where_early_not_0_cell": range(data["n_evidence_where_early_not_0"]),
+        # cells of evidence[origin, lag] elsewhere
+        "evidence_elsewhere_cell": range(data["n_evidence_elsewhere"]),
+        # steps of gained_sum_to[origin, lag]
+        "gained_sum_to_steps_cell": range(data["n_gained_sum_to_steps"]),
+        # cells of gained[origin, lag]
+        "gained_cell": range(data["n_gained"]),
+        # cells of begun_sum_to[origin, lag]
+        "begun_sum_to_cell": range(data["n_begun_sum_to"]),
+        # cells of begun[origin, lag] where early
+        "begun_where_early_not_0_cell": range(data["n_begun_where_early_not_0"]),
+        # cells of begun[origin, lag] elsewhere
+        "begun_elsewhere_cell": range(data["n_begun_elsewhere"]),
+        # steps of begun_sum_to[origin, lag]
+        "begun_sum_to_steps_cell": range(data["n_begun_sum_to_steps"]),
         # cells of paid[origin, lag] elsewhere
         "paid_elsewhere_cell": range(data["n_paid_elsewhere"]),
+        # cells of paid[origin, lag] where early or lag > last(lag)
+        "paid_where_guarded_cell": range(data["n_paid_where_guarded"]),
     }
     # By default PyTensor would hold a literal such as 3 in single precision.
     with (
@@ -65,6 +79,9 @@ def build_model(data):
         # size = typical(paid)
         # Up to this age in years, link ratios are free, since a curve seldom fits them.
         # const body = 2
+        # What a cell adds to the log odds of the tail, and all that the cells before it
+        # have added.
+        # early = years(lag) <= body or lag == 1
         # horizon 30
         # A vague prior, though less so with age.
         # leeway = 20 * step / years(lag) ^ 2
@@ -104,8 +121,8 @@ def build_model(data):
         maturity_at_sd = numbers(data, "maturity_at_sd", "sd_cell")
         # step
         step_at_sd = numbers(data, "step_at_sd", "sd_cell")
-        body_link_to_curve = indexes(data, "body_link_to_curve", "body_link_cell")
         body_link_to_sd = indexes(data, "body_link_to_sd", "body_link_cell")
+        body_link_to_curve = indexes(data, "body_link_to_curve", "body_link_cell")
         body_mean_to_body_link = indexes(
             data, "body_mean_to_body_link", "body_mean_cell"
         )
@@ -116,31 +133,66 @@ def build_model(data):
         scale_to_sd = indexes(data, "scale_to_sd", "scale_cell")
         # volume = sqrt(size * abs(prev(paid)))
         volume_at_scale = numbers(data, "volume_at_scale", "scale_cell")
-        # paid[origin, lag]
-        paid_at_evidence = numbers(data, "paid_at_evidence", "evidence_cell")
-        evidence_to_expected = indexes(data, "evidence_to_expected", "evidence_cell")
-        evidence_to_scale = indexes(data, "evidence_to_scale", "evidence_cell")
-        evidence_to_body_mean = indexes(data, "evidence_to_body_mean", "evidence_cell")
-        # cells in one step
-        before_width = numbers(data, "before_width", dtype=int)
-        # 0: not needed; 1: the rest
-        before_case = numbers(data, "before_case", "before_steps_cell", dtype=int)
-        # step
-        step_at_before = numbers(data, "step_at_before", "before_steps_cell")
-        # 0: not needed; 1: years(lag) <= body or lag == 1; 2: the rest
-        after_case = numbers(data, "after_case", "before_steps_cell", dtype=int)
-        after_elsewhere_to_evidence = indexes(
-            data, "after_elsewhere_to_evidence", "before_steps_cell"
+        n_gained_sum_to = model.dim_lengths["gained_sum_to_cell"]
+        evidence_where_early_not_0 = indexes(
+            data, "evidence_where_early_not_0", "evidence_where_early_not_0_cell"
         )
+        evidence_elsewhere = indexes(
+            data, "evidence_elsewhere", "evidence_elsewhere_cell"
+        )
+        evidence_elsewhere_to_expected = indexes(
+            data, "evidence_elsewhere_to_expected", "evidence_elsewhere_cell"
+        )
+        evidence_elsewhere_to_body_mean = indexes(
+            data, "evidence_elsewhere_to_body_mean", "evidence_elsewhere_cell"
+        )
+        # paid[origin, lag]
+        paid_at_evidence_elsewhere = numbers(
+            data, "paid_at_evidence_elsewhere", "evidence_elsewhere_cell"
+        )
+        evidence_elsewhere_to_scale = indexes(
+            data, "evidence_elsewhere_to_scale", "evidence_elsewhere_cell"
+        )
+        # step
+        step_at_gained_sum_to = numbers(
+            data, "step_at_gained_sum_to", "gained_sum_to_cell"
+        )
+        gained_sum_to_slot = indexes(data, "gained_sum_to_slot", "gained_sum_to_cell")
+        # cells in one step
+        gained_sum_to_width = numbers(data, "gained_sum_to_width", dtype=int)
+        n_gained_sum_to_steps = model.dim_lengths["gained_sum_to_steps_cell"]
+        gained_to_prev_gained_sum_to = indexes(
+            data, "gained_to_prev_gained_sum_to", "gained_cell"
+        )
+        n_begun_sum_to = model.dim_lengths["begun_sum_to_cell"]
+        begun_where_early_not_0 = indexes(
+            data, "begun_where_early_not_0", "begun_where_early_not_0_cell"
+        )
+        begun_elsewhere = indexes(data, "begun_elsewhere", "begun_elsewhere_cell")
+        # step
+        step_at_begun_elsewhere = numbers(
+            data, "step_at_begun_elsewhere", "begun_elsewhere_cell"
+        )
+        begun_elsewhere_to_gained = indexes(
+            data, "begun_elsewhere_to_gained", "begun_elsewhere_cell"
+        )
+        begun_sum_to_slot = indexes(data, "begun_sum_to_slot", "begun_sum_to_cell")
+        # cells in one step
+        begun_sum_to_width = numbers(data, "begun_sum_to_width", dtype=int)
+        n_begun_sum_to_steps = model.dim_lengths["begun_sum_to_steps_cell"]
+        paid_elsewhere_to_begun_sum_to = indexes(
+            data, "paid_elsewhere_to_begun_sum_to", "paid_elsewhere_cell"
+        )
+        paid_elsewhere_to_gained = indexes(
+            data, "paid_elsewhere_to_gained", "paid_elsewhere_cell"
+        )
+        step = numbers(data, "step", "paid_elsewhere_cell")
         paid = numbers(data, "paid", "paid_where_guarded_cell")
         paid_where_guarded_to_expected = indexes(
             data, "paid_where_guarded_to_expected", "paid_where_guarded_cell"
         )
         paid_where_guarded_to_scale = indexes(
             data, "paid_where_guarded_to_scale", "paid_where_guarded_cell"
-        )
-        paid_elsewhere_to_before = indexes(
-            data, "paid_elsewhere_to_before", "paid_elsewhere_cell"
         )
         # paid
         paid_2 = numbers(data, "paid_2", "paid_elsewhere_cell")
@@ -195,65 +247,69 @@ def build_model(data):
             dims="sd_cell",
         )
         sd = pm.Deterministic("sd", usual_sd, dims="sd_cell")
+        # The body's own link ratios stray from the curve by less than twice the noise,
+        # and less than half
+        # the development. Wider priors let one late jump hold an origin in the body,
+        # which splits the chains.
+        stray = pm.Deterministic(
+            "stray",
+            2
+            * sd[body_link_to_sd]
+            * (curve[body_link_to_curve] - 1)
+            / (4 * sd[body_link_to_sd] + curve[body_link_to_curve] - 1),
+            dims="body_link_cell",
+        )
         body_link_z = pm.Normal("body_link_z", mu=0, sigma=1, dims="body_link_cell")
-        # The body has its own link ratios. Wider priors would leave the states hard to
-        # sample.
-        # body_link[lag] ~ normal(curve, 2 * sd) where lag > 1
+        # body_link[lag] ~ normal(curve, stray) where lag > 1
         body_link = pm.Deterministic(
             "body_link",
-            curve[body_link_to_curve] + 2 * sd[body_link_to_sd] * body_link_z,
+            curve[body_link_to_curve] + stray * body_link_z,
             dims="body_link_cell",
         )
         body_mean = body_link[body_mean_to_body_link] * prev_paid_at_body_mean
         scale = sd[scale_to_sd] * volume_at_scale
         # The chance of staying in the body for another year. No origin returns to it.
         stay = pm.Beta("stay", alpha=4, beta=3)
-        # The forward filter, as the log odds of the tail before and after seeing a
-        # cell.
-        evidence = pm.logp(
-            pm.Normal.dist(
-                mu=expected[evidence_to_expected], sigma=scale[evidence_to_scale]
-            ),
-            paid_at_evidence,
-        ) - pm.logp(
-            pm.Normal.dist(
-                mu=body_mean[evidence_to_body_mean], sigma=scale[evidence_to_scale]
-            ),
-            paid_at_evidence,
-        )
-
-        def before_step(
-            before_case, after_case, step_at_before, evidence, prev_after, stay
-        ):
-            before = pt.switch(
-                pt.eq(before_case, 1),
-                pt.logaddexp(prev_after, pt.log(1 - stay**step_at_before))
-                - step_at_before * pt.log(stay),
-                0.5,
+        evidence = pt.zeros(n_gained_sum_to)
+        evidence = evidence[evidence_where_early_not_0].set(0)
+        evidence = evidence[evidence_elsewhere].set(
+            (
+                expected[evidence_elsewhere_to_expected]
+                - body_mean[evidence_elsewhere_to_body_mean]
             )
-            after = pt.switch(
-                pt.eq(after_case, 1),
-                -30,
-                pt.switch(pt.eq(after_case, 2), before + evidence, 0.5),
+            * (
+                paid_at_evidence_elsewhere
+                - (
+                    expected[evidence_elsewhere_to_expected]
+                    + body_mean[evidence_elsewhere_to_body_mean]
+                )
+                / 2
             )
-            return before, after
-
-        before, after = pytensor.scan(
-            before_step,
-            sequences=[
-                before_case.reshape((-1, before_width)),
-                after_case.reshape((-1, before_width)),
-                step_at_before.reshape((-1, before_width)),
-                padded(evidence)[after_elsewhere_to_evidence].reshape(
-                    (-1, before_width)
-                ),
-            ],
-            outputs_info=[None, pt.full(before_width, 0.5)],
-            non_sequences=[stay],
-            strict=True,
-            return_updates=False,
+            / scale[evidence_elsewhere_to_scale] ** 2
         )
-        before, after = before.ravel(), after.ravel()
+        gained_sum_to = running_sum(
+            evidence - step_at_gained_sum_to * pt.log(stay),
+            gained_sum_to_slot,
+            gained_sum_to_width,
+            n_gained_sum_to_steps,
+        )
+        gained = gained_sum_to[gained_to_prev_gained_sum_to]
+        begun = pt.zeros(n_begun_sum_to)
+        # The log odds of the tail before seeing a cell, summed over each lag at which
+        # it may have begun.
+        begun = begun[begun_where_early_not_0].set(0)
+        begun = begun[begun_elsewhere].set(
+            (1 - stay**step_at_begun_elsewhere)
+            * pt.exp(-gained[begun_elsewhere_to_gained])
+        )
+        begun_sum_to = running_sum(
+            begun, begun_sum_to_slot, begun_sum_to_width, n_begun_sum_to_steps
+        )
+        before = (
+            pt.log(begun_sum_to[paid_elsewhere_to_begun_sum_to])
+            + gained[paid_elsewhere_to_gained]
+            - step * pt.log(stay)
+        )
         paid_where_guarded_observed = pm.Normal(
             "paid_where_guarded_observed",
             mu=expected[paid_where_guarded_to_expected],
@@ -264,7 +320,7 @@ def build_model(data):
         pm.Potential(
             "paid_elsewhere_observed",
             pt.logaddexp(
-                pt.log(pt.sigmoid(-before[paid_elsewhere_to_before]))
+                pt.log(pt.sigmoid(-before))
                 + pm.logp(
                     pm.Normal.dist(
                         mu=body_mean[paid_elsewhere_to_body_mean],
@@ -272,7 +328,7 @@ def build_model(data):
                     ),
                     paid_2,
                 ),
-                pt.log(1 - pt.sigmoid(-before[paid_elsewhere_to_before]))
+                pt.log(1 - pt.sigmoid(-before))
                 + pm.logp(
                     pm.Normal.dist(
                         mu=expected[paid_elsewhere_to_expected],
@@ -289,7 +345,7 @@ def build_model(data):
                 [
                     pm.logp(paid_where_guarded_observed, paid),
                     pt.logaddexp(
-                        pt.log(pt.sigmoid(-before[paid_elsewhere_to_before]))
+                        pt.log(pt.sigmoid(-before))
                         + pm.logp(
                             pm.Normal.dist(
                                 mu=body_mean[paid_elsewhere_to_body_mean],
@@ -297,7 +353,7 @@ def build_model(data):
                             ),
                             paid_2,
                         ),
-                        pt.log(1 - pt.sigmoid(-before[paid_elsewhere_to_before]))
+                        pt.log(1 - pt.sigmoid(-before))
                         + pm.logp(
                             pm.Normal.dist(
                                 mu=expected[paid_elsewhere_to_expected],

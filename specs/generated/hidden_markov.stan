@@ -2,11 +2,25 @@
 // Link ratios that switch from body to tail at an age that each origin's data reveal.
 // Goold's (2024) hidden Markov model with a Bondy tail, and with noise that is free of
 // units.
+functions {
+  // Running sums of `width` series, whose terms lie at `slot`, one step after another.
+  vector running_sum(vector term, array[] int slot, int width, int n) {
+    vector[n] total = zeros_vector(n);
+    total[slot] = term;
+    for (i in width + 1 : n) {
+      total[i] += total[i - width];
+    }
+    return total[slot];
+  }
+}
 data {
   // typical_paid: typical(paid)
   // size = typical(paid)
   // Up to this age in years, link ratios are free, since a curve seldom fits them.
   // const body = 2
+  // What a cell adds to the log odds of the tail, and all that the cells before it have
+  // added.
+  // early = years(lag) <= body or lag == 1
   // horizon 30
   // cells of link[lag] where lag > 1 and years(lag) <= body
   int<lower=0> n_link_where_guarded;
@@ -39,37 +53,62 @@ data {
   vector[n_sd] maturity_at_sd; // maturity = sqrt(years(lag)) - 2
   vector[n_sd] step_at_sd; // step
   int<lower=0> n_body_link; // cells of body_link[lag] where lag > 1
-  array[n_body_link] int<lower=1> body_link_to_curve; // where to find curve
   array[n_body_link] int<lower=1> body_link_to_sd; // where to find sd
+  array[n_body_link] int<lower=1> body_link_to_curve; // where to find curve
   int<lower=0> n_body_mean; // cells of body_mean[origin, lag]
   array[n_body_mean] int<lower=1> body_mean_to_body_link; // where to find body_link
   vector[n_body_mean] prev_paid_at_body_mean; // prev(paid, lag)
   int<lower=0> n_scale; // cells of scale[origin, lag]
   array[n_scale] int<lower=1> scale_to_sd; // where to find sd
   vector[n_scale] volume_at_scale; // volume = sqrt(size * abs(prev(paid)))
-  int<lower=0> n_evidence; // cells of evidence[origin, lag]
-  vector[n_evidence] paid_at_evidence; // paid[origin, lag]
-  array[n_evidence] int<lower=1> evidence_to_expected; // where to find expected
-  array[n_evidence] int<lower=1> evidence_to_scale; // where to find scale
-  array[n_evidence] int<lower=1> evidence_to_body_mean; // where to find body_mean
-  int<lower=0> n_before_steps; // steps of before[origin, lag]
-  array[n_before_steps] int<lower=0> before_case; // 0: not needed; 1: the rest
-  // where to find prev(after, lag)
-  array[n_before_steps] int<lower=0> before_to_prev_after;
-  vector[n_before_steps] step_at_before; // step
-  // 0: not needed; 1: years(lag) <= body or lag == 1; 2: the rest
-  array[n_before_steps] int<lower=0> after_case;
-  // where to find evidence
-  array[n_before_steps] int<lower=0> after_elsewhere_to_evidence;
-  // cells of paid[origin, lag] where years(lag) <= body or lag > last(lag)
+  int<lower=0> n_gained_sum_to; // cells of gained_sum_to[origin, lag]
+  // cells of evidence[origin, lag] where early
+  int<lower=0> n_evidence_where_early_not_0;
+  // their places in evidence
+  array[n_evidence_where_early_not_0] int<lower=1> evidence_where_early_not_0;
+  int<lower=0> n_evidence_elsewhere; // cells of evidence[origin, lag] elsewhere
+  // their places in evidence
+  array[n_evidence_elsewhere] int<lower=1> evidence_elsewhere;
+  // where to find expected
+  array[n_evidence_elsewhere] int<lower=1> evidence_elsewhere_to_expected;
+  // where to find body_mean
+  array[n_evidence_elsewhere] int<lower=1> evidence_elsewhere_to_body_mean;
+  vector[n_evidence_elsewhere] paid_at_evidence_elsewhere; // paid[origin, lag]
+  // where to find scale
+  array[n_evidence_elsewhere] int<lower=1> evidence_elsewhere_to_scale;
+  vector[n_gained_sum_to] step_at_gained_sum_to; // step
+  // the place of each in its steps
+  array[n_gained_sum_to] int<lower=1> gained_sum_to_slot;
+  int<lower=0> gained_sum_to_width; // cells in one step
+  int<lower=0> n_gained_sum_to_steps; // steps of gained_sum_to[origin, lag]
+  int<lower=0> n_gained; // cells of gained[origin, lag]
+  // where to find prev(gained_sum_to, lag)
+  array[n_gained] int<lower=1> gained_to_prev_gained_sum_to;
+  int<lower=0> n_begun_sum_to; // cells of begun_sum_to[origin, lag]
+  int<lower=0> n_begun_where_early_not_0; // cells of begun[origin, lag] where early
+  // their places in begun
+  array[n_begun_where_early_not_0] int<lower=1> begun_where_early_not_0;
+  int<lower=0> n_begun_elsewhere; // cells of begun[origin, lag] elsewhere
+  array[n_begun_elsewhere] int<lower=1> begun_elsewhere; // their places in begun
+  vector[n_begun_elsewhere] step_at_begun_elsewhere; // step
+  // where to find gained
+  array[n_begun_elsewhere] int<lower=1> begun_elsewhere_to_gained;
+  // the place of each in its steps
+  array[n_begun_sum_to] int<lower=1> begun_sum_to_slot;
+  int<lower=0> begun_sum_to_width; // cells in one step
+  int<lower=0> n_begun_sum_to_steps; // steps of begun_sum_to[origin, lag]
+  int<lower=0> n_paid_elsewhere; // cells of paid[origin, lag] elsewhere
+  // where to find begun_sum_to
+  array[n_paid_elsewhere] int<lower=1> paid_elsewhere_to_begun_sum_to;
+  array[n_paid_elsewhere] int<lower=1> paid_elsewhere_to_gained; // where to find gained
+  vector[n_paid_elsewhere] step;
+  // cells of paid[origin, lag] where early or lag > last(lag)
   int<lower=0> n_paid_where_guarded;
   vector[n_paid_where_guarded] paid;
   // where to find expected
   array[n_paid_where_guarded] int<lower=1> paid_where_guarded_to_expected;
   // where to find scale
   array[n_paid_where_guarded] int<lower=1> paid_where_guarded_to_scale;
-  int<lower=0> n_paid_elsewhere; // cells of paid[origin, lag] elsewhere
-  array[n_paid_elsewhere] int<lower=1> paid_elsewhere_to_before; // where to find before
   vector[n_paid_elsewhere] paid_2; // paid
   // where to find body_mean
   array[n_paid_elsewhere] int<lower=1> paid_elsewhere_to_body_mean;
@@ -100,34 +139,37 @@ transformed parameters {
   vector[n_expected] expected = link[expected_to_link] .* prev_paid_at_expected;
   vector[n_sd] usual_sd = exp(noise - fade * maturity_at_sd) .* sqrt_step;
   vector[n_sd] sd = usual_sd;
-  // The body has its own link ratios. Wider priors would leave the states hard to
-  // sample.
-  // body_link[lag] ~ normal(curve, 2 * sd) where lag > 1
-  vector[n_body_link] body_link = curve[body_link_to_curve] + 2 * sd[body_link_to_sd] .*
-      body_link_z;
+  // The body's own link ratios stray from the curve by less than twice the noise, and
+  // less than half
+  // the development. Wider priors let one late jump hold an origin in the body, which
+  // splits the chains.
+  vector[n_body_link] stray = 2 * sd[body_link_to_sd] .* (curve[body_link_to_curve] - 1)
+      ./ (4 * sd[body_link_to_sd] + curve[body_link_to_curve] - 1);
+  // body_link[lag] ~ normal(curve, stray) where lag > 1
+  vector[n_body_link] body_link = curve[body_link_to_curve] + stray .* body_link_z;
   vector[n_body_mean] body_mean = body_link[body_mean_to_body_link] .*
       prev_paid_at_body_mean;
   vector[n_scale] scale = sd[scale_to_sd] .* volume_at_scale;
-  // The forward filter, as the log odds of the tail before and after seeing a cell.
-  vector[n_evidence] evidence;
-  for (i in 1 : n_evidence) {
-    evidence[i] = normal_lpdf(paid_at_evidence[i] | expected[evidence_to_expected[i]],
-        scale[evidence_to_scale[i]]) - normal_lpdf(paid_at_evidence[i] |
-        body_mean[evidence_to_body_mean[i]], scale[evidence_to_scale[i]]);
-  }
-  vector[n_before_steps] before = zeros_vector(n_before_steps);
-  vector[n_before_steps] after = zeros_vector(n_before_steps);
-  for (i in 1 : n_before_steps) {
-    if (before_case[i] == 1) {
-      before[i] = log_sum_exp(after[before_to_prev_after[i]], log(1 - stay ^
-          step_at_before[i])) - step_at_before[i] * log(stay);
-    }
-    if (after_case[i] == 1) {
-      after[i] = -30;
-    } else if (after_case[i] == 2) {
-      after[i] = before[i] + evidence[after_elsewhere_to_evidence[i]];
-    }
-  }
+  vector[n_gained_sum_to] evidence;
+  evidence[evidence_where_early_not_0] = rep_vector(0, n_evidence_where_early_not_0);
+  evidence[evidence_elsewhere] = (expected[evidence_elsewhere_to_expected] -
+      body_mean[evidence_elsewhere_to_body_mean]) .* (paid_at_evidence_elsewhere -
+      (expected[evidence_elsewhere_to_expected] +
+      body_mean[evidence_elsewhere_to_body_mean]) / 2) ./
+      square(scale[evidence_elsewhere_to_scale]);
+  vector[n_gained_sum_to] gained_sum_to = running_sum(evidence - step_at_gained_sum_to *
+      log(stay), gained_sum_to_slot, gained_sum_to_width, n_gained_sum_to_steps);
+  vector[n_gained] gained = gained_sum_to[gained_to_prev_gained_sum_to];
+  vector[n_begun_sum_to] begun;
+  // The log odds of the tail before seeing a cell, summed over each lag at which it may
+  // have begun.
+  begun[begun_where_early_not_0] = rep_vector(0, n_begun_where_early_not_0);
+  begun[begun_elsewhere] = (1 - stay .^ step_at_begun_elsewhere) .*
+      exp(-gained[begun_elsewhere_to_gained]);
+  vector[n_begun_sum_to] begun_sum_to = running_sum(begun, begun_sum_to_slot,
+      begun_sum_to_width, n_begun_sum_to_steps);
+  vector[n_paid_elsewhere] before = log(begun_sum_to[paid_elsewhere_to_begun_sum_to]) +
+      gained[paid_elsewhere_to_gained] - step * log(stay);
 }
 model {
   link_free ~ normal(1, leeway_at_link_where_guarded);
@@ -144,10 +186,9 @@ model {
   paid ~ normal(expected[paid_where_guarded_to_expected],
       scale[paid_where_guarded_to_scale]);
   for (i in 1 : n_paid_elsewhere) {
-    target += log_sum_exp(log(inv_logit(-before[paid_elsewhere_to_before[i]])) +
-        normal_lpdf(paid_2[i] | body_mean[paid_elsewhere_to_body_mean[i]],
-        scale[paid_elsewhere_to_scale[i]]), log(1 -
-        inv_logit(-before[paid_elsewhere_to_before[i]])) + normal_lpdf(paid_2[i] |
+    target += log_sum_exp(log(inv_logit(-before[i])) + normal_lpdf(paid_2[i] |
+        body_mean[paid_elsewhere_to_body_mean[i]], scale[paid_elsewhere_to_scale[i]]),
+        log(1 - inv_logit(-before[i])) + normal_lpdf(paid_2[i] |
         expected[paid_elsewhere_to_expected[i]], scale[paid_elsewhere_to_scale[i]]));
   }
 }
@@ -158,11 +199,10 @@ generated quantities {
         scale[paid_where_guarded_to_scale[i]]);
   }
   for (i in 1 : n_paid_elsewhere) {
-    log_lik[n_paid_where_guarded + i] =
-        log_sum_exp(log(inv_logit(-before[paid_elsewhere_to_before[i]])) +
+    log_lik[n_paid_where_guarded + i] = log_sum_exp(log(inv_logit(-before[i])) +
         normal_lpdf(paid_2[i] | body_mean[paid_elsewhere_to_body_mean[i]],
-        scale[paid_elsewhere_to_scale[i]]), log(1 -
-        inv_logit(-before[paid_elsewhere_to_before[i]])) + normal_lpdf(paid_2[i] |
-        expected[paid_elsewhere_to_expected[i]], scale[paid_elsewhere_to_scale[i]]));
+        scale[paid_elsewhere_to_scale[i]]), log(1 - inv_logit(-before[i])) +
+        normal_lpdf(paid_2[i] | expected[paid_elsewhere_to_expected[i]],
+        scale[paid_elsewhere_to_scale[i]]));
   }
 }
