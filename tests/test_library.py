@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import runoff
-from modelling import forecast, pinned, triangle
+from modelling import bound_of, forecast, pinned, triangle
 from runoff.backends import printer
 from runoff.dsl.library import SHIPPED, shipped
 from runoff.runner.binding.arrays import Arrays
@@ -129,6 +129,15 @@ def test_the_hidden_markov_filter_sums_over_every_age_of_switching():
         ]
         expected += np.logaddexp.reduce(paths)
     np.testing.assert_allclose(replay.log_lik("paid").sum(axis=0), expected)
+
+
+def test_correlated_years_names_the_missing_start_and_can_begin_after_it():
+    data = triangle(5).query("not (origin == 2001 and lag == 1)")
+    cause = "taken as given, since through `prev` it needs `reported` at origin 2001, lag 1"
+    with pytest.raises(runoff.RunoffError, match=cause):
+        runoff.fit("correlated_years", data)
+    body = "model m extends correlated_years\nsurprise[origin, lag] = 0 where calendar == 1"
+    assert len(bound_of(body, data)[1].likelihood.cells["reported"]) == len(data)
 
 
 def test_a_recovery_waits_for_the_default_and_then_the_collection():

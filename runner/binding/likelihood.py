@@ -20,6 +20,8 @@ class Likelihood:
     cells: dict[str, np.ndarray] = field(default_factory=dict)
     given: dict[str, np.ndarray] = field(default_factory=dict)
     """Observed cells that the model starts from, or has no statement for."""
+    left_out: dict[str, np.ndarray] = field(default_factory=dict)
+    """Observed cells that are excluded, or weigh nothing."""
     excluded: list[dict[str, object]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -61,6 +63,10 @@ def choose(layout: Layout, status: Status) -> Likelihood:
         found.notes.append(f"{'' if left_out else 'Warning: '}`{exclusion.note.text}` {verdict}.")
     for name, mask in kept.items():
         found.cells[name] = np.flatnonzero(mask & _counts(layout, layout.model[name]))
+        observed = np.flatnonzero(~np.isnan(layout.fixed[name]))
+        found.left_out[name] = np.setdiff1d(
+            observed, np.append(found.cells[name], found.given[name])
+        )
     if not any(len(cells) for cells in found.cells.values()):
         raise RunoffError(
             "error: no observation is left to fit: each is given, excluded or outside a `where`"

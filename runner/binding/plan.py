@@ -161,18 +161,25 @@ class Plan:
         return self
 
     def refusal(self, fault: Fault) -> RunoffError:
-        cell = int(fault.cells[0])
-        variable = self.model[fault.name]
-        named = variable.note.text or fault.name if variable.hidden else fault.name
-        subject = f"`{named}`{self.layout.space(fault.name).describe(cell)}"
-        root, asker = int(self._root[fault.name][cell]), subject
-        for name, cells in self._roots:
-            if 0 <= root < len(cells):
-                asker = f"`{name}`{self.layout.space(name).describe(int(cells[root]))}"
-            root -= len(cells)
-        needs = "" if asker == subject else f": it needs {subject}"
+        place = fault.name, int(fault.cells[0])
+        asker = self.asker(*place) or place
+        needs = "" if asker == place else f": it needs {self.named(*place)}"
         verb = "predict" if self.predicting else "fit"
         return RunoffError(
-            f"{variable.note.span}: error: cannot {verb} {asker}{needs}, {fault.problem}"
-            f"\nhint: {fault.hint}"
+            f"{self.model[fault.name].note.span}: error: cannot {verb} {self.named(*asker)}{needs}"
+            f", {fault.problem}\nhint: {fault.hint}"
         )
+
+    def asker(self, name: str, cell: int) -> tuple[str, int] | None:
+        """One of the cells that were asked for which needs this one."""
+        root = int(self._root[name][cell])
+        for asked, cells in self._roots:
+            if 0 <= root < len(cells):
+                return asked, int(cells[root])
+            root -= len(cells)
+        return None
+
+    def named(self, name: str, cell: int) -> str:
+        variable = self.model[name]
+        shown = variable.note.text or name if variable.hidden else name
+        return f"`{shown}`{self.layout.space(name).describe(cell)}"

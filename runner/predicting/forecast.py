@@ -11,10 +11,11 @@ from ...dsl.ir import Draw
 from ..binding.bound import Bound
 from ..binding.grid import Grid
 from ..binding.layout import Layout
-from ..binding.plan import Cells, Fault, Plan
+from ..binding.plan import Cells, Plan
 from ..evaluating.evaluation import Evaluation, Values, evaluate
 from ..interface import FitOptions, Prediction, Targets
 from ..reading import Table
+from .refusals import blocked, uninformed
 from .scenarios import moved, require_no_news
 
 
@@ -30,7 +31,7 @@ class Forecast:
             for dim in fitted.axes
             if any(dim in cells for cells in targets.values())
         }
-        self.layout = bound.layout
+        self._bound, self.layout = bound, bound.layout
         if future is not None or any(size > fitted.sizes[dim] for dim, size in reach.items()):
             self.layout = Layout(model, Grid(model, future or fitted.table, fitted, reach))
         if future is not None:
@@ -59,7 +60,7 @@ class Forecast:
 
     def _planned(self, wanted: Cells) -> Plan:
         plan = Plan(self.layout, wanted, known=self._known, predicting=True)
-        plan.faults += _uninformed(plan)
+        plan.faults += uninformed(plan, self._bound)
         return plan
 
     def draw(
@@ -67,9 +68,9 @@ class Forecast:
     ) -> dict[str, Prediction]:
         plan = self.plan.refuse_faults() if strict else self.plan
         if plan.faults:
-            blocked = _blocked(plan)
+            refused = blocked(plan)
             plan = self._planned(
-                {name: cells[~blocked[name][cells]] for name, cells in plan.wanted.items()}
+                {name: cells[~refused[name][cells]] for name, cells in plan.wanted.items()}
             )
 
         def densities(evaluation: Evaluation) -> Values:
@@ -135,42 +136,3 @@ def _log_mean(densities: np.ndarray, broken: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         total = np.logaddexp.reduce(densities, axis=1)
     return np.where(broken, np.nan, total - np.log(densities.shape[1]))
-
-
-def _spread(
-    plan: Plan, marks: dict[str, np.ndarray], through_outcomes: bool
-) -> dict[str, np.ndarray]:
-    """Also mark every cell that reads a marked one."""
-    for task in plan.tasks:
-        if through_outcomes or not plan.model[task.name].is_column:
-            for link in task.links:
-                marks[task.name][task.cells[link.readers[marks[link.read.name][link.sources]]]] = (
-                    True
-                )
-    return marks
-
-
-def _unmarked(plan: Plan) -> dict[str, np.ndarray]:
-    return {name: np.zeros(plan.layout.space(name).size, bool) for name in plan.model.variables}
-
-
-def _uninformed(plan: Plan) -> list[Fault]:
-    informed = _unmarked(plan)
-    for name, cells in plan.known.items():
-        informed[name][cells] = True
-    _spread(plan, informed, through_outcomes=False)
-    hint = (
-        "if its prior is meant as it stands, end that line with `assumed`; or fix the cell with `=`"
-    )
-    return [
-        Fault(task.name, blind, "which no data inform", hint)
-        for task in plan.tasks
-        if task.case.judged and len(blind := task.cells[~informed[task.name][task.cells]])
-    ]
-
-
-def _blocked(plan: Plan) -> dict[str, np.ndarray]:
-    blocked = _unmarked(plan)
-    for fault in plan.faults:
-        blocked[fault.name][fault.cells] = True
-    return _spread(plan, blocked, through_outcomes=True)

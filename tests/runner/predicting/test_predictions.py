@@ -216,7 +216,12 @@ BY_LAG = (
     ("body", "scenario", "message"),
     [
         (BY_LAG.format(""), {"to_lag": 4}, "needs `m` at lag 4, which no data inform"),
-        (BY_LAG.format("") + "exclude lag == 3", {}, "needs `m` at lag 3, which no data inform"),
+        (BY_LAG.format("") + "exclude lag == 3", {}, "lag 3 would, but is excluded"),
+        (
+            LINKS.replace("m ~ flat()", "m[origin] ~ normal(0, 1)"),
+            {},
+            "`m` at origin 2003, .* 2003, lag 1 would, but is taken as given\\n",
+        ),
         (BY_LAG.format("")[:-1] + " weight 3 - lag", {}, "`m` at lag 3, which no data inform"),
         (
             BY_LAG.format(" where lag < 4"),
