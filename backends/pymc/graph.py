@@ -18,6 +18,7 @@ from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.rewriting import elemwise
 
 from ..problem import Problem
+from .loops import loop
 from .rewrites import costly_arguments, costly_constants, gather_last
 
 # Without a C++ compiler PyTensor fuses only 32 operands into a loop, a limit that numba lacks.
@@ -44,7 +45,7 @@ class Graphs:
 
 
 def build_graphs(problem: Problem) -> Graphs:
-    module = {}
+    module: dict[str, Any] = {"_loop": loop}
     exec(compile(problem.code, "<generated PyMC code>", "exec"), module)
     model = module["build_model"](problem.data)
     # The bounds are applied outside the graph, from the same figures that Stan is given.

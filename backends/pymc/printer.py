@@ -21,7 +21,7 @@ from ...dsl.lowering.program import (
     Term,
 )
 from ..printing import WIDTH, commented, helpers, is_vector, render, words
-from .scans import scan
+from .scans import own_loop, scan
 from .speller import spell
 
 SUFFIX = ".py"
@@ -40,7 +40,7 @@ def code(program: Program, outputs: bool = True) -> str:
     log_lik = f"pt.concatenate([{pointwise}])" if len(observations) > 1 else pointwise
     dims = _dims(observations[0].size) if len(observations) == 1 else ""
     outputs_section = [*_lines(program.reports), f'pm.Deterministic("log_lik", {log_lik}{dims})']
-    sections = [_lines(program.prepared), _lines(program.steps), outputs_section * outputs]
+    sections = [_lines(program.prepared), _lines(program.steps, outputs), outputs_section * outputs]
     uses = Counter(words([line for section in sections for line in section], "#"))
     sections = [[_without_idle_name(line, uses) for line in section] for section in sections]
     if outputs:
@@ -88,8 +88,10 @@ def _comments(comments: Iterable[str]) -> list[str]:
     return commented(comments, "#", 8)
 
 
-def _lines(steps: Iterable[Step]) -> list[str]:
-    return [line for step in steps for line in (*_comments(step.comments), *_step(step))]
+def _lines(steps: Iterable[Step], standalone: bool = True) -> list[str]:
+    return [
+        line for step in steps for line in (*_comments(step.comments), *_step(step, standalone))
+    ]
 
 
 def _dim(size: str) -> str:
@@ -120,7 +122,7 @@ def _input(given: Input) -> list[str]:
     return [*comments, f'{name} = numbers(data, "{name}"{dims}{whole})']
 
 
-def _step(step: Step) -> Iterator[str]:
+def _step(step: Step, standalone: bool) -> Iterator[str]:
     match step:
         case Parameter():
             yield from _parameter(step)
@@ -135,7 +137,7 @@ def _step(step: Step) -> Iterator[str]:
             if reported:
                 yield f"{name} = {_reported(step, name)}"
         case Recurrence():
-            yield from scan(step)
+            yield from scan(step) if standalone else own_loop(step)
         case Observation(name, size, left, law, value) if law:
             kind, arguments = spell.law(law)
             yield f'{name} = {kind}("{name}", {arguments}, observed={spell(left)}{_dims(size)})'

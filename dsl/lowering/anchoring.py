@@ -165,13 +165,14 @@ def _runs_forwards(variables: dict[str, Variable], z: Ref, *filtering: Ref) -> b
     cycle = dependants(variables, [z.name]) & ancestors(variables, [z.name])
     return all(
         variables[name].dims == variables[z.name].dims
-        and not variables[name].is_random
+        and isinstance(case.value, Expr)
         and (
             read.steps > 0
             if isinstance(read, Prev)
             else type(read) is Ref and Ref(name) not in filtering
         )
         for name in cycle
-        for read in variables[name].reads
+        for case in variables[name].cases
+        for read in case.reads
         if read.name in cycle
     )
