@@ -20,7 +20,7 @@ def _columns(_: click.Context, parameter: click.Parameter, values: Any) -> dict[
     columns: dict[str, str] = {}
     for name, header in _pairs(values, parameter):
         if columns.setdefault(name, header) != header:
-            raise click.BadParameter(f"{name!r} is given two columns")
+            raise click.BadParameter(f"{name!r} is given twice")
     return columns
 
 
@@ -45,6 +45,13 @@ _OPTIONS = [
         metavar="COLUMN=VALUE",
         callback=_filters,
         help="Keep some rows. Repeats.",
+    ),
+    click.option(
+        "--label",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_columns,
+        help="Give every row this label, such as line=comauto.",
     ),
     click.option("--as-of", metavar="PERIOD", help="Drop everything valued later."),
     click.option(

@@ -12,11 +12,12 @@ from .cells import is_blank, labels, looks_numeric, parse_age, text
 from .names import AMOUNTS, is_origin, meaning, same_name, says_ratios
 from .periods import is_period
 from .sources import Sheet
-from .wording import Unreadable, listed, quoted
+from .wording import Unreadable, column_letters, listed, quoted
 
 _TOTAL = re.compile(r"\b(sub|grand)?totals?\b|^(sum|all|all years|gesamt|summe)\W*$", re.IGNORECASE)
 _SPAN = re.compile(r"(\d{1,3}) ?(?:-|\u2013|:|/|to) ?(\d{1,3}|ult\w*\.?)", re.IGNORECASE)
 _YEAR = re.compile(r"(19|20)\d\d")
+_COLUMN_NUMBER = re.compile(r"[(\[-](\d\d?)\b")
 # How many rows of titles may stand above a header.
 _HEAD = 100
 
@@ -41,7 +42,7 @@ class Block:
     def place(self, line: int, column: int | None = None) -> str:
         if not self.sheet.name:
             return f"{'line' if self.sheet.separator else 'row'} {line}"
-        spot = f"row {line}" if column is None else f"cell {_letters(column)}{line}"
+        spot = f"row {line}" if column is None else f"cell {column_letters(column)}{line}"
         return f"{spot} of sheet {quoted(self.sheet.name)}"
 
 
@@ -87,6 +88,7 @@ class _Finder:
         blocks, start = [], 0
         while (top := self._next_header(start, first=not blocks)) is not None:
             above = [row for _, row in self._rows(start, top)]
+            body = top + 1 + self._numbers_columns(top)
             for header in _side_by_side(self._header(top)):
                 titles = [
                     title
@@ -94,7 +96,7 @@ class _Finder:
                     for column, title in row.items()
                     if column in header or len(row) == 1
                 ]
-                block, start = self._block(header, top + 1, titles)
+                block, start = self._block(header, body, titles)
                 blocks.append(block)
         return blocks
 
@@ -105,6 +107,13 @@ class _Finder:
     def _rows(self, start: int, stop: int | None = None) -> Iterator[tuple[int, dict[int, str]]]:
         stop = min(len(self.sheet.cells), start + 10 * _HEAD) if stop is None else stop
         return ((index, row) for index in range(start, stop) if (row := self._row(index)))
+
+    def _numbers_columns(self, top: int) -> bool:
+        """Whether the row under a header is an exhibit's `(1)`, `(2)`, `(3) = (1) + (2)`."""
+        row = self._row(top + 1) if top + 1 < len(self.sheet.cells) else {}
+        numbers = [found and int(found[1]) for found in map(_COLUMN_NUMBER.match, row.values())]
+        in_order = len(row) > 2 and numbers == list(range(1, len(row) + 1))
+        return in_order and any(map(is_origin, self._header(top).values()))
 
     def _is_header(self, row: dict[int, str]) -> bool:
         """Whether a row is beyond doubt a header."""
@@ -269,7 +278,7 @@ def _without_nameless(block: Block, key: int) -> Block:
         filled = block.cells[column][~is_blank(block.cells[column])]
         filled = filled[[bool(text(cell)) for cell in filled]] if len(filled) < 1000 else filled
         if wide and len(filled) and (column < min(named) or column - 1 in named):
-            header[column] = f"column {_letters(column)}"
+            header[column] = f"column {column_letters(column)}"
             continue
         del header[column]
         if not len(filled) or column < min(named, default=0):
@@ -282,7 +291,3 @@ def _without_nameless(block: Block, key: int) -> Block:
             )
         notes.append(f"Left out a column with no header, from {place}.")
     return Block(block.sheet, header, block.cells[list(header)], block.titles, notes)
-
-
-def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)

@@ -27,7 +27,9 @@ def checked(table: Table, request: Request | None) -> Table:
     notes = []
     for column in columns:
         if table.frame[column.name].isna().all() and not (column.optional or column.known):
-            raise table.error(f"{_named(table, column.name)} has no values")
+            hint = "if it is on a sheet of its own, name each sheet with `--sheet`, not `--where`"
+            problem = f"{_named(table, column.name)} has no values"
+            raise table.error(problem, hint * ("sheet" in table.segment))
         if "row" in column.dims:
             continue
         if not set(dims) <= set(column.dims):
@@ -39,7 +41,29 @@ def checked(table: Table, request: Request | None) -> Table:
             if is_loss(column.name) and column.name not in table.declared:
                 series.refuse_increments()
             notes += series.oddities()
-    return table.noting(*notes)
+    return table.noting(*notes, *_other_units(table, columns, groups))
+
+
+def _other_units(table: Table, columns: list[Column], groups: list[str]) -> list[str]:
+    """Losses in thousands beside premium in units, or the reverse, give a wrong reserve."""
+    premium = next((c for c in columns if meaning(c.name) == "premium"), None)
+    losses = [column.name for column in columns if is_loss(column.name)]
+    if not (premium and losses and table.is_triangle):
+        return []
+    header = table.headers.get(premium.name, premium.name)
+    largest = table.frame[[premium.name, *losses]].groupby(table.codes([*groups, "origin"])).max()
+    ratios = largest[losses].max(axis=1) / largest[premium.name].where(largest[premium.name] > 0)
+    ratios = ratios.dropna()
+    if len(ratios) < 3 or not (ratios.between(1e-9, 0.003).all() or (ratios > 30).all()):
+        return []
+    problem = (
+        f"losses and {quoted(header)} seem to be in different units: "
+        f"the usual origin has a loss ratio of {ratios.median():,.2%}"
+    )
+    if premium.optional or premium.name in table.declared:
+        return [f"The {problem}."]
+    confirm = flag("col", f"{premium.name}={header}")
+    raise table.error(problem, f"put them in the same units or, if that is right, add {confirm}")
 
 
 def whatever_is_there(table: Table) -> Request:
@@ -90,7 +114,11 @@ def _refuse_duplicates(table: Table, dims: list[str]) -> None:
     shown = [name for name in differing if name in table.measures][:1]
     places = [
         table.places.iloc[row]
-        + "".join(f" ({printable(name)} {amount(table.frame[name].iloc[row])})" for name in shown)
+        + "".join(
+            f" ({printable(name)} {amount(value)})"
+            for name in shown
+            if not np.isnan(value := table.frame[name].iloc[row])
+        )
         for row in rows[:4]
     ]
     problem = (
@@ -107,10 +135,10 @@ def _refuse_duplicates(table: Table, dims: list[str]) -> None:
     labels = _telling_apart(table, dims, labels)
     first = table.to_frame().iloc[rows[0]]
     where = " ".join(flag("where", f"{name}={first[name]}").strip("`") for name in labels)
-    raise table.error(
-        f"{problem}. They differ in {listed(map(quoted, labels))}",
-        f"keep one segment with `{where}`, or fit each with {flag('by', ','.join(labels))}",
-    )
+    hint = f"keep one segment with `{where}`, or fit each with {flag('by', ','.join(labels))}"
+    if labels == ["sheet"]:
+        hint = f"name each sheet to read with `--sheet NAME`; or {hint}"
+    raise table.error(f"{problem}. They differ in {listed(map(quoted, labels))}", hint)
 
 
 def _telling_apart(table: Table, dims: list[str], labels: list[str]) -> list[str]:
@@ -215,9 +243,12 @@ class _Series:
         stale = lasts & (calendar < calendar.max()) & (self.lags < self.lags.max())
         notes = []
         origins = self.table.positions("origin")[self.rows]
-        if not self.groups and len(gaps := np.setdiff1d(np.arange(1, origins.max()), origins)):
+        listed_and_due = self.table.positions("calendar") <= calendar.max()
+        newest = self.table.positions("origin")[listed_and_due].max()
+        if not self.groups and len(gaps := np.setdiff1d(np.arange(1, newest + 1), origins)):
             absent = listed(map(self.table.axis("origin").label, gaps))
-            notes.append(f"{quoted(self.name)} has no values for {absent}: missing, not zero.")
+            effect = "missing, not zero, and left out of the reserve"
+            notes.append(f"{quoted(self.name)} has no values for {absent}: {effect}.")
         for odd, verb in (
             (stale, "stops before the latest diagonal"),
             (firsts & (self.lags > 1), "starts after lag 1"),

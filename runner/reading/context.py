@@ -69,6 +69,7 @@ def _column(
     alone = replace(request, columns=(Column(name, dims),))
     both = replace(request, columns=(*request.columns, *alone.columns))
     settled = {each: table.headers[each] for each in table.measures}
+    settled = {each: header for each, header in settled.items() if header in records.headers}
     wider = table_of(
         records, table.source, both, replace(options, col={**options.col, **settled, name: header})
     )

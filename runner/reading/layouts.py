@@ -142,9 +142,10 @@ def _lengthened(block: Block, expected: Expected) -> Records:
     is_long = any(map(is_origin, block.header.values())) and bool(kinds & set(DEVELOPMENT))
     wide = times and expected.may_be_wide and not is_long and len(times) < len(block.header)
     titles = [*block.titles, block.sheet.name]
-    records = (
-        _from_wide(block, times, titles, expected) if wide else _from_long(block, titles, wanted)
-    )
+    if wide:
+        records = _from_premium_rows(block, times) or _from_wide(block, times, titles, expected)
+    else:
+        records = _from_long(block, titles, wanted)
     tags = [block.sheet.name, next((t for t in block.titles if not names.only_about_time(t)), "")]
     tags = (names.beside_measure(tags[0]), names.beside_measure(tags[1]))
     return replace(records, tags=tags, separator=block.sheet.separator)
@@ -183,6 +184,26 @@ def _from_long(block: Block, titles: list[str], wanted: Collection[str]) -> Reco
         if name not in renames and silent and names.says_incremental(measure):
             renames[name] = f"incremental {name}"
     return records.renamed(renames)
+
+
+def _from_premium_rows(block: Block, times: dict[int, tuple[str, str]]) -> Records | None:
+    """A table with origins across the top, and a row for premium and the like."""
+    key = next(column for column in block.header if column not in times)
+    rows = as_text(block.cells[key])
+    if not (
+        all(is_period(label) for _, label in times.values())
+        and {"premium", "exposure"} & set(map(meaning, rows))
+        and meaning(block.header[key]) not in DEVELOPMENT
+        and rows.is_unique
+        and not any(is_period(name) or parse_age(name) for name in rows)
+    ):
+        return None
+    corner = block.header[key] if is_origin(block.header[key]) else "origin"
+    cells = pd.DataFrame({corner: [label for _, label in times.values()]})
+    for line, name in zip(rows.index, rows, strict=True):
+        cells[name] = block.cells.loc[line, list(times)].to_numpy(object)
+        cells[_PLACE] = cells[_PLACE + name] = [block.place(line, column) for column in times]
+    return Records(cells)
 
 
 def _from_wide(
@@ -314,7 +335,7 @@ def _without_blank_lags(records: Records) -> Records:
 def _joined(parts: list[Records]) -> Records:
     """Tables of the same measures go under one another, and those of others side by side."""
     parts = sorted(parts, key=lambda part: not part.develops)
-    parts = [_keyed_like(part, parts[0]) for part in parts]
+    parts = _spelt_alike([_keyed_like(part, parts[0]) for part in parts])
     alike: dict[tuple[object, ...], list[Records]] = {}
     for part in parts:
         alike.setdefault((part.develops, *sorted(part.spread or part.amounts)), []).append(part)
@@ -335,6 +356,22 @@ def _joined(parts: list[Records]) -> Records:
     spread = tuple(dict.fromkeys(name for part in parts for name in part.spread))
     layout = parts[0].layout + (", one table a measure" if len(stacks) > 1 else "")
     return replace(parts[0], cells=cells, spread=spread, layout=layout)
+
+
+def _spelt_alike(parts: list[Records]) -> list[Records]:
+    """`Paid` in one table is `cumulative paid` in another, and takes the first of those names."""
+    first: dict[tuple[str, ...], str] = {}
+
+    def usual(name: str) -> str:
+        said = tuple(word for word in names.words(name) if not names.says_cumulative(word))
+        return first.setdefault(said, name)
+
+    spelt = []
+    for part in parts:
+        renames = {name: usual(name) for name in part.amounts}
+        clash = len(set(renames.values())) < len(renames)
+        spelt.append(part if clash else part.renamed(renames))
+    return spelt
 
 
 def _keyed_like(part: Records, model: Records) -> Records:

@@ -4,6 +4,8 @@ from .wording import Unreadable
 
 MAX_BYTES = 250_000_000
 MAX_CELLS = 50_000_000
+# Of a sheet that is nearly all empty.
+MAX_SPARSE_CELLS = 10_000_000
 MAX_COLUMNS = 2_000
 # Along the origins or the lags: 200 years of months.
 MAX_PERIODS = 2_400

@@ -201,7 +201,14 @@ def _match_names(records: Records, request: Request | None, options: ReadOptions
     have |= {"origin"} if matches.origin else set()
     have |= {"lag"} if matches.development else set()
     if missing := [name for name in required if name not in have]:
-        raise Unreadable(*names.missing_column(missing[0], records.headers))
+        raise Unreadable(*names.missing_column(missing[0], records.headers, matches.used))
+    for name, header in matches.measures.items():
+        rivals = [other for other in free() if meaning(other) == meaning(header)]
+        if rivals and is_loss(header) and name not in given:
+            matches.notes.append(
+                f"Took {quoted(header)} as `{name}`, not {listed(map(quoted, rivals))}; "
+                f"{flag('col', f'{name}={rivals[0]}')} changes that."
+            )
     return matches
 
 

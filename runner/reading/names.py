@@ -71,7 +71,13 @@ _OTHER_MEASURES = (
     | _set("count counts number salvage subrogation recoveries average severity frequency")
     | _set("outstanding os reserve reserves ceded closed open written projected unpaid")
 )
+_CASE_RESERVES = re.compile(r"(?<![a-z])(case|outstanding|o/?s)(?![a-z])", re.IGNORECASE)
 _ABOUT_THE_WORK = re.compile(r"reserves? (review|study|report|analysis|committee)", re.IGNORECASE)
+_QUOTIENT = re.compile(
+    r"% of|\(%\)|^(paid|reported|incurred)( loss(es)?)?( ?/ ?|[ -]to[ -])"
+    r"(reported|incurred|premium|ultimate)( loss(es)?)?$",
+    re.IGNORECASE,
+)
 _GROUPS = {"line": _set("lob lineofbusiness"), "company": _set("insurer grcode companycode")}
 
 
@@ -151,7 +157,8 @@ def says_cumulative(text: str) -> bool:
 
 
 def says_ratios(text: str) -> bool:
-    return bool(set(words(text)) & _RATIOS) or "age to age" in " ".join(words(text))
+    named = bool(set(words(text)) & _RATIOS) or "age to age" in " ".join(words(text))
+    return named or bool(_QUOTIENT.search(text))
 
 
 def unit(text: str) -> int | None:
@@ -228,12 +235,23 @@ def doubt(name: str, found: Sequence[str], headers: Sequence[str]) -> tuple[str,
     return None
 
 
-def missing_column(name: str, headers: Sequence[str]) -> tuple[str, str]:
-    near = [header for header in headers if set(words(header)) & set(words(name))]
-    near = near or [header for header in headers if is_loss(header) and is_loss(name)]
-    guess = f"use {quoted(near[0])} in its place" if len(near) == 1 else "say which it is"
-    fix = flag("col", f"{name}={near[0] if len(near) == 1 else 'COLUMN'}")
-    return (
-        f"there is no column for {quoted(name)} among {listed(map(quoted, headers), 12)}",
-        f"{'' if near else did_you_mean(name, headers)} {guess} with {fix}".strip(),
-    )
+def missing_column(
+    name: str, headers: Sequence[str], taken: Collection[str | None] = ()
+) -> tuple[str, str]:
+    """The headers that are `taken` feed other names, so none is suggested for this one."""
+    problem = f"there is no column for {quoted(name)} among {listed(map(quoted, headers), 12)}"
+    free = [header for header in headers if header not in taken]
+    reserves = [header for header in free if _CASE_RESERVES.search(header)]
+    if meaning(name) == "reported" and len(reserves) == 1:
+        return problem, (
+            f"if {quoted(reserves[0])} holds case reserves without IBNR, "
+            f"{flag('col', f'case={reserves[0]}')} adds them to paid losses"
+        )
+    near = [header for header in free if set(words(header)) & set(words(name))]
+    near = near or [header for header in free if is_loss(header) and is_loss(name)]
+    if len(near) == 1:
+        fix = flag("col", f"{name}={near[0]}")
+        return problem, f"use {quoted(near[0])} in its place with {fix}"
+    hint = f"{did_you_mean(name, free)} say which it is with {flag('col', f'{name}=COLUMN')}"
+    other = ", or choose one of `runoff models` that does without it"
+    return problem, hint.strip() + other * (meaning(name) in ("reported", "premium"))

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from . import transactions, triangles
+from . import case_reserves, transactions, triangles
 from .cells import Amounts, text
 from .layouts import Expected, Records, gather
 from .matching import Matches, find_groups, match, select, with_periods_joined
+from .names import meaning
 from .request import ReadOptions, Request
 from .sources import load, source_name
 from .table import Table
@@ -66,6 +67,16 @@ def read_records(source: Any, request: Request | None, options: ReadOptions) -> 
 
 def _table(whole: Records, request: Request | None, options: ReadOptions) -> Table:
     records = whole.take(select(whole, options)) if options.where else whole
+    records = replace(records, cells=records.cells.assign(**options.label))
+    if reported := case_reserves.summed_name(request, options):
+        parts = _typed(records, whole, case_reserves.with_parts(request, reported), options)
+        return case_reserves.added_up(parts, reported, request)
+    return _typed(records, whole, request, options)
+
+
+def _typed(
+    records: Records, whole: Records, request: Request | None, options: ReadOptions
+) -> Table:
     matches = match(records, request, options)
     amounts, notes = read_amounts(records, matches.measures, options)
     timeline = _timeline(records, whole, matches, amounts, options)
@@ -86,6 +97,7 @@ def _table(whole: Records, request: Request | None, options: ReadOptions) -> Tab
             table = triangles.accumulated(table, name)
     declared = matches.developing if timeline.summing else matches.incremental + matches.cumulative
     table = triangles.without_empty_future(table, matches.developing, request)
+    declared = [*declared, *(name for name in options.col if meaning(name) == "premium")]
     return replace(table, declared=tuple(declared)).recounted()
 
 

@@ -42,6 +42,7 @@ class ReadOptions:
 
     col: Mapping[str, str] = field(default_factory=dict)
     where: Mapping[str, Any] = field(default_factory=dict)
+    label: Mapping[str, str] = field(default_factory=dict)
     by: Sequence[str] = ()
     as_of: str | int | None = None
     incremental: Sequence[str] = ()
@@ -60,6 +61,7 @@ class ReadOptions:
         tidied = {
             "col": dict(self.col or {}),
             "where": where,
+            "label": {name: str(label) for name, label in dict(self.label or {}).items()},
             "by": tuple(name.strip() for name in by if name.strip()),
             "incremental": _several(self.incremental),
             "cumulative": _several(self.cumulative),

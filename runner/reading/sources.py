@@ -3,6 +3,8 @@
 import io
 import os
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from . import strays
 from .cells import text
 from .delimited import read_delimited
 from .limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, within
@@ -35,7 +38,9 @@ class Sheet:
 
 
 def source_name(source: Any) -> str:
-    return Path(source).name if isinstance(source, str | os.PathLike) else "the table"
+    return (
+        (Path(source).name or str(source)) if isinstance(source, str | os.PathLike) else "the table"
+    )
 
 
 def load(source: Any, sheets: tuple[str, ...] = ()) -> list[Sheet]:
@@ -85,9 +90,12 @@ def _workbook(raw: bytes, chosen: tuple[str, ...]) -> list[Sheet]:
     import python_calamine as calamine
 
     try:
-        if raw.startswith(b"PK"):
-            parts = zipfile.ZipFile(io.BytesIO(raw)).infolist()
-            within(sum(part.file_size for part in parts), MAX_BYTES, "bytes once unpacked")
+        archive = zipfile.ZipFile(io.BytesIO(raw)) if raw.startswith(b"PK") else None
+        parts = archive.infolist() if archive else []
+        within(sum(part.file_size for part in parts), MAX_BYTES, "bytes once unpacked")
+        if archive and "content.xml" in archive.namelist():
+            with _unless_damaged():
+                strays.refuse_in_ods(archive)
         book = calamine.load_workbook(io.BytesIO(raw))
         visible = {
             sheet.name: sheet.visible == calamine.SheetVisibleEnum.Visible
@@ -102,15 +110,27 @@ def _workbook(raw: bytes, chosen: tuple[str, ...]) -> list[Sheet]:
         names = [by_folded[name.strip().casefold()] for name in chosen]
         hidden = [] if names else [quoted(name) for name in visible if not visible[name]]
         notes = (f"Left out hidden sheets: {listed(hidden)}.",) if hidden else ()
-        return [
-            Sheet(_sheet_cells(book, name), name, notes=notes)
-            for name in names or filter(visible.get, visible)
-        ]
+        names = names or list(filter(visible.get, visible))
+        if archive and "xl/workbook.xml" in archive.namelist():
+            with _unless_damaged():
+                strays.refuse_in_xlsx(archive, names)
+        return [Sheet(_sheet_cells(book, name), name, notes=notes) for name in names]
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise Unreadable(
             f"cannot open it as a spreadsheet ({error})",
             "save it again as xlsx or CSV, without a password",
         ) from None
+
+
+@contextmanager
+def _unless_damaged() -> Iterator[None]:
+    """Whether a damaged workbook can still be read is for its reader to say."""
+    try:
+        yield
+    except Unreadable:
+        raise
+    except Exception:
+        return
 
 
 def _sheet_cells(book: Any, name: str) -> pd.DataFrame:

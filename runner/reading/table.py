@@ -33,7 +33,7 @@ class Fault:
     means_missing: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """Long, under the spec's names: measures are floats, and losses cumulative.
 
@@ -53,19 +53,23 @@ class Table:
     keyed: bool = True
     # The labels that `--where` and `--by` have chosen, by column.
     segment: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    # The measures that the file or the user has called cumulative or incremental.
+    # The measures that the file or the user has called cumulative or incremental, and a
+    # premium that the user has named.
     declared: tuple[str, ...] = ()
     # Where each row is in the file. The index numbers the rows as first read, as faults do.
-    places: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"), repr=False)
+    places: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"))
     faults: tuple[Fault, ...] = ()
     # Amounts that only the exhibit reads, indexed as `places` is, and how they were read.
-    context: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    context: pd.DataFrame = field(default_factory=pd.DataFrame)
     context_notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.places) != len(self.frame):
             places = pd.Series([f"row {row + 1}" for row in range(len(self.frame))], dtype="str")
             object.__setattr__(self, "places", places)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary(), *(f"note: {note}" for note in self.notes)])
 
     @property
     def measures(self) -> list[str]:

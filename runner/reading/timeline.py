@@ -28,6 +28,8 @@ from .request import GRAINS, ReadOptions
 from .wording import Unreadable, quoted
 
 _PERIOD_NAMES = {12: "year", 6: "half-year", 3: "quarter", 1: "month"}
+_FOOTNOTE = re.compile(r"(?<=\d{4}) ?[(\[][1-9a-z][)\]]$")
+_RANGE = re.compile(r" (?:-|\u2013|to) |[-\u2013](?=\d\d?[./]\d\d?[./]\d\d)")
 
 
 @dataclass
@@ -101,8 +103,9 @@ class TimeColumn:
 
 def _whole(label: str) -> str:
     """A year or a lag without the formatting of an amount, and of a range of dates its start."""
+    label = _FOOTNOTE.sub("", label) if label.endswith((")", "]")) else label
     if len(label) > 9:
-        return re.split(" (?:-|\u2013|to) ", label)[0] if len(label) > 14 else label
+        return _RANGE.split(label)[0] if len(label) > 14 else label
     label = re.sub(r"^([12])[,. ']([09]\d\d)(?=([.,]0+)?$)", r"\1\2", label.lstrip("'"))
     return re.sub(r"^(\d+)[.,]0+$", r"\1", label)
 

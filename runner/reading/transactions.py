@@ -17,6 +17,8 @@ from .table import Table
 from .timeline import TimeColumn, Timeline, origin_axis, refuse_span
 from .wording import Unreadable, counted, flag, listed, quoted
 
+LAYOUT = "claim transactions"
+
 
 def dates_of_payment(
     origin: TimeColumn, columns: list[TimeColumn], options: ReadOptions
@@ -137,7 +139,7 @@ def summed(
     )
     places = pd.Series("the sum of its transactions", index=cells.index, dtype="str")
     table = replace(table, frame=cells, places=places, faults=tuple(faults))
-    return replace(table, layout="claim transactions").noting(note)
+    return replace(table, layout=LAYOUT).noting(note)
 
 
 def _refuse_unsummable(records: Records, headers: list[str], others: list[str]) -> None:

@@ -292,3 +292,53 @@ def test_totals_and_text_in_plain_tables(saved):
     assert list(read(saved("school,y\nA,1\nB,2\nTotal,3\n"), request).frame.y) == [1, 2]
     with pytest.raises(RunoffError, match=r"`tbc` \(line 3\)"):
         read(saved("y\n1\ntbc\n2\n"), request)
+
+
+@pytest.mark.parametrize("other", ["Paid old", "Cumulative paid, Home"])
+def test_a_measure_spelt_two_ways_is_still_one_measure(workbook, other):
+    path = workbook({"Paid": rows(), other: rows("reported")})
+    with pytest.raises(RunoffError, match=r"duplicate rows(.|\n)*--sheet NAME"):
+        read(path)
+    assert cells(read(path, sheet="Paid")) == base_cells()
+
+
+def test_a_triangle_that_is_passed_over_is_named(workbook):
+    table = read(workbook({"Auto paid": rows(), "Home incremental paid": rows("reported")}))
+    assert cells(table) == base_cells()
+    assert "Took `paid` as `paid`, not `incremental paid`" in " ".join(table.notes)
+
+
+@pytest.mark.parametrize("title", ["Paid as % of premium", "Paid / Incurred", "Paid-to-reported"])
+def test_a_triangle_of_ratios_is_left_out(workbook, title):
+    sheet = [["Paid, 100% share"], *rows(), [], [title], *rows("reported")]
+    table = read(workbook({"Sheet1": sheet}), None)
+    assert cells(table) == base_cells()
+    assert f"(`{title}`)" in table.notes[0]
+
+
+@pytest.mark.parametrize("number", [lambda n: f"({n})", lambda n: -n])
+def test_an_exhibits_column_numbers_are_no_data(workbook, number):
+    head, *body = rows()
+    sheet = [head, [number(n + 1) for n in range(len(head))], *body]
+    assert cells(read(workbook({"Paid": sheet}))) == base_cells()
+
+
+@pytest.mark.parametrize("label", ["1/1/{0}-12/31/{0}", "{0} (2)", "{0}[a]"])
+def test_origins_as_ranges_and_with_footnotes(workbook, label):
+    head, *body = rows()
+    sheet = [head, *([label.format(int(year)), *rest] for year, *rest in body)]
+    assert cells(read(workbook({"Paid": sheet}))) == base_cells()
+
+
+def test_premium_in_a_row(workbook):
+    premium = base().groupby("accident_year").premium.first()
+    sheet = [["AY", *premium.index], ["Policies", *premium // 9], ["Earned premium", *premium]]
+    table = read(workbook({"Paid": rows(), "Exposure": sheet}), PAID_AND_PREMIUM)
+    assert cells(table, "premium") == base_cells("premium")
+
+
+def test_a_newest_origin_without_losses_is_named(workbook):
+    assert read(workbook({"Paid": [*rows()[:-1], [2023]]})).notes == (
+        "`paid` has no values for 2023: missing, not zero, and left out of the reserve.",
+    )
+    assert read(workbook({"Paid": [*rows(), [2024]]})).notes == ()

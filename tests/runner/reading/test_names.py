@@ -1,11 +1,13 @@
 """Matching a file's headers to a spec's names."""
 
+import pandas as pd
 import pytest
 from reading_samples import CELL, PAID_AND_PREMIUM, REPORTED, base, base_cells, cells, read
 from runoff import RunoffError
 from runoff.runner.reading import Column, Request
 from runoff.runner.reading.names import meaning
 
+BOTH = Request((Column("paid", CELL), Column("reported", CELL)), CELL)
 MEANINGS = {
     "origin": ["AY", "AccidentYear", "acc_yr", "Date of Loss", "Origin Period", "ACCIDENTYEAR"],
     "other origin": ["UW Year", "Policy Year", "Year of Account", "Underwriting Quarter"],
@@ -89,3 +91,51 @@ def test_control_codes_in_a_file_are_not_echoed():
     frame.loc[3, "paid"] = "\x1b[2J"
     with pytest.raises(RunoffError, match=r"`\\x1b\[2J`"):
         read(frame)
+
+
+def test_a_column_in_use_is_not_offered_for_another_name():
+    with pytest.raises(RunoffError, match="--col reported=COLUMN`, or choose"):
+        read(base().drop(columns="reported"), BOTH)
+
+
+def with_case_reserves():
+    frame = base()
+    frame["O/S"] = frame.pop("reported") - frame["paid"]
+    return frame
+
+
+@pytest.mark.parametrize("asked", [BOTH, REPORTED, None])
+def test_reported_from_increments_of_paid_and_case_reserves(asked):
+    frame = with_case_reserves()
+    frame["paid"] -= frame.groupby("accident_year")["paid"].shift(fill_value=0)
+    table = read(frame, asked, col={"case": "O/S"}, incremental="paid")
+    assert cells(table, "reported") == base_cells("reported")
+    assert ("paid" in table.frame) == (asked is not REPORTED)
+
+
+def test_case_reserves_are_added_only_on_request_and_only_if_sound():
+    frame = with_case_reserves().astype({"O/S": object})
+    with pytest.raises(RunoffError, match="--col case=O/S` adds them"):
+        read(frame, BOTH)
+    for flaw, said in [("tbc", "`O/S` holds `tbc`"), (None, "missing for origin 2018, lag 4")]:
+        frame.loc[3, "O/S"] = flaw
+        with pytest.raises(RunoffError, match=said):
+            read(frame, BOTH, col={"case": "O/S"})
+
+
+def test_a_label_is_given_after_rows_are_chosen():
+    by_line = Request((Column("paid", CELL),), CELL, ("line",))
+    frame = pd.concat([base().assign(line="Motor"), base().assign(line="Home", paid=1)])
+    table = read(frame, by_line, where={"line": "Motor"}, label={"line": "ppauto"})
+    assert set(table.frame["line"]) == {"ppauto"}
+    assert cells(table) == base_cells()
+    assert set(read(base(), by_line, label={"line": "ppauto"}).frame["line"]) == {"ppauto"}
+
+
+@pytest.mark.parametrize("scale", [1000, 0.001])
+def test_premium_in_other_units_than_losses(scale):
+    frame = base().assign(premium=base()["premium"] * scale)
+    with pytest.raises(RunoffError, match=r"different units(.|\n)*--col premium=premium"):
+        read(frame, PAID_AND_PREMIUM)
+    for table in (read(frame, None), read(frame, PAID_AND_PREMIUM, col={"premium": "premium"})):
+        assert "different units" in table.notes[-1]

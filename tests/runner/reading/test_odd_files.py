@@ -1,3 +1,5 @@
+import zipfile
+
 import pandas as pd
 import pytest
 import runoff
@@ -19,6 +21,38 @@ def test_a_stray_cell_far_below_the_table_costs_no_memory(tmp_path):
     assert len(cells) < 2000
     assert cells.loc[200_000, 1] == "checked"
     assert runoff.read(path).latest() == runoff.read(TRIANGLE).latest()
+
+
+@pytest.mark.parametrize(
+    ("strays", "said"), [(["AO1048576"], "AO1048576"), (["A900000", "ZZ1"], "A900000 and ZZ1")]
+)
+def test_a_stray_cell_far_down_and_across_is_refused_unloaded(tmp_path, strays, said):
+    path = tmp_path / "stray.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet, other = book.add_worksheet("Data"), book.add_worksheet("R&D")
+        for row, line in enumerate(TRIANGLE.read_text().splitlines()):
+            sheet.write_row(row, 0, line.split(","))
+        sheet.write_blank("AO1048576", None, book.add_format({"bold": True}))
+        for cell in strays:
+            other.write(cell, "x")
+    with pytest.raises(runoff.RunoffError, match=f"sheet `R&D` reaches to {said},"):
+        runoff.read(path)
+    assert runoff.read(path, sheet="Data").latest() == runoff.read(TRIANGLE).latest()
+
+
+def test_the_same_in_ods(tmp_path):
+    space = "urn:oasis:names:tc:opendocument:xmlns"
+    content = f"""<o:document-content xmlns:o="{space}:office:1.0" xmlns:t="{space}:table:1.0">
+        <t:table t:name="Paid">
+        <t:table-row t:number-rows-repeated="999999"><t:table-cell/></t:table-row>
+        <t:table-row><t:table-cell t:number-columns-repeated="40"/>
+        <t:table-cell o:value-type="float" o:value="1"/>
+        <t:table-cell t:number-columns-repeated="900"/></t:table-row>
+        </t:table></o:document-content>"""
+    with zipfile.ZipFile(tmp_path / "stray.ods", "w") as book:
+        book.writestr("content.xml", content)
+    with pytest.raises(runoff.RunoffError, match="sheet `Paid` reaches to AO1000000,"):
+        runoff.read(tmp_path / "stray.ods")
 
 
 def test_rows_of_bare_commas_are_not_held(tmp_path):
