@@ -7,6 +7,7 @@ import click
 
 from .options import (
     NOT_CONVERGED,
+    SPEC,
     by_option,
     json_option,
     sampling_options,
@@ -35,7 +36,7 @@ _MOST_FAILURES = 5
 
 
 @click.command("backtest")
-@click.argument("specs", nargs=-1, required=True, metavar="SPEC...")
+@click.argument("specs", type=SPEC, nargs=-1, required=True, metavar="SPEC...")
 @click.argument("data")
 @click.option(
     "--valuations",

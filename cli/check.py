@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from .options import json_option, set_option
+from .options import SPEC, json_option, set_option
 from .output import emit_json, say, show_table
 from .reading_options import reading_options
 
 
 @click.command("check")
-@click.argument("specs", nargs=-1, required=True, metavar="SPEC...")
+@click.argument("specs", type=SPEC, nargs=-1, required=True, metavar="SPEC...")
 @click.option("--data", metavar="FILE", help="Also check the data against the spec.")
 @click.option("--priors", is_flag=True, help="Print each prior's 5% and 95% points.")
 @set_option

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from .options import json_option, sampling_options, scheduler_option, set_option
+from .options import SPEC, json_option, sampling_options, scheduler_option, set_option
 from .reading_options import reading_options
 from .verdicts import check_out_option, finish_check
 
 
 @click.command("compare")
-@click.argument("specs", nargs=-1, required=True)
+@click.argument("specs", type=SPEC, nargs=-1, required=True)
 @click.argument("data")
 @set_option
 @sampling_options

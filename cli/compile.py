@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from .options import set_option, to_option
+from .options import SPEC, set_option, to_option
 from .reading_options import reading_options
 
 
 @click.command("compile")
-@click.argument("specs", nargs=-1, required=True, metavar="SPEC...")
+@click.argument("specs", type=SPEC, nargs=-1, required=True, metavar="SPEC...")
 @to_option
 @click.option("--out", metavar="DIR", help="Write files there, instead of printing.")
 @click.option(

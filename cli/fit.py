@@ -1,12 +1,12 @@
 """`runoff fit`."""
 
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 import click
 
 from .options import (
+    SPEC,
     by_option,
     draws_out_option,
     json_option,
@@ -19,7 +19,7 @@ from .results import finish
 
 
 @click.command("fit")
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("data")
 @set_option
 @sampling_options
@@ -36,20 +36,15 @@ from .results import finish
 @draws_out_option
 @json_option
 @reading_options
-def command(spec: str, data: str, as_json: bool, draws_out: str | None, **flags: Any) -> None:
+def command(spec: str, data: str, as_json: bool, **flags: Any) -> None:
     """Fit a model, check convergence, and print parameters, ultimates and reserves."""
     from tempfile import TemporaryDirectory
 
     from ..runner.commands.fit import fit
-    from ..runner.runs.exporting import require_no_other_file, write_table
 
-    if draws_out:
-        require_no_other_file(Path(draws_out))
     with ExitStack() as stack:
-        if (draws_out or flags["report"]) and flags["by"] and not flags["out"]:
+        if (flags["draws_out"] or flags["report"]) and flags["by"] and not flags["out"]:
             # A book keeps no draws in memory.
             flags["out"] = stack.enter_context(TemporaryDirectory())
         run = fit(spec, data, **flags)
-        if draws_out:
-            write_table(run.draws(), Path(draws_out))
     finish(run, as_json)

@@ -49,7 +49,11 @@ class Commands(click.Group):
             ctx.exit(1)
 
 
-@click.group(cls=Commands)
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="To start: `runoff read DATA`, then `runoff fit standard DATA --report reserves.html`.",
+)
 @click.version_option(package_name="runoff")
 def main() -> None:
     """Short, reviewable Bayesian models of insurance loss development."""

@@ -23,6 +23,18 @@ def _constants(
     return {name.strip(): value for name, _sign, value in pairs}
 
 
+class _Spec(click.ParamType):
+    name = "spec"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if value.lower().endswith((".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")):
+            self.fail(
+                f"{value!r} is a data file. Name a model here, such as `standard`.", param, ctx
+            )
+        return value
+
+
+SPEC = _Spec()
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 set_option = click.option(
     "--set",

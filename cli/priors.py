@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..backends import BACKENDS
-from .options import NOT_CONVERGED, json_option, seed_option
+from .options import NOT_CONVERGED, SPEC, json_option, seed_option
 from .output import emit_json, show_table
 from .reading_options import reading_options
 
@@ -13,7 +13,7 @@ _MOST_FAILURES = 10
 
 
 @click.command("priors")
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("data")
 @click.option("--over", required=True, metavar="A,B", help="The columns that name a company.")
 @click.option("--by", default="", metavar="A,B", help="Learn priors for each group, such as line.")

@@ -61,6 +61,8 @@ def show_run(run: "Run", parameters: bool = True) -> None:
 
 
 def _show_parameters(name: str, table: "pd.DataFrame") -> None:
+    from ..runner.runs.parameters import is_estimated
+
     titles = {
         "mean": "mean",
         "sd": "sd",
@@ -72,9 +74,9 @@ def _show_parameters(name: str, table: "pd.DataFrame") -> None:
     columns = [column for column in titles if column in table] if table["sd"].any() else ["mean"]
     shown = table
     if len(table) > _MOST_PARAMETERS:
-        shown = table.groupby(table.index.str.partition("[").get_level_values(0), sort=False).head(
-            10
-        )
+        shown = table[is_estimated(table)]
+        names = shown.index.str.partition("[").get_level_values(0)
+        shown = shown.groupby(names, sort=False).head(10)
     rows = [
         (
             label,
@@ -104,6 +106,8 @@ def _show_weights(details: dict[str, Any]) -> None:
 
 
 def _show_ultimates(run: "Run", outcome: str) -> None:
+    from ..runner.reading.names import says_incremental
+
     table, called = run.to_come(outcome), {"reserve": "reserve", "ibnr": "IBNR"}[run.basis(outcome)]
     centre = "mean" if run.predictions[outcome].has_mean else "p50"
     digits = 0 if abs(table["latest"] + table[centre]).max() >= 1000 else 2
@@ -125,5 +129,7 @@ def _show_ultimates(run: "Run", outcome: str) -> None:
         for label, values in zip(columns.index, columns[list(titles)].to_numpy(), strict=True)
     ]
     header = run.table.headers.get(outcome, outcome)
+    if says_incremental(header) and not says_incremental(outcome):
+        header = f"{header}, accumulated"
     title = f"{header}, to a horizon of {run.horizon_years:g} years (lag {run.horizon})"
     show_table(["origin", *titles.values()], rows[:-1], title=title, total=rows[-1])

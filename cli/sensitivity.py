@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .options import json_option, sampling_options, scheduler_option, set_option
+from .options import SPEC, json_option, sampling_options, scheduler_option, set_option
 from .reading_options import reading_options
 from .verdicts import check_out_option, finish_check
 
@@ -21,7 +21,7 @@ def _values(
 
 
 @click.command("sensitivity")
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("data")
 @click.option(
     "--of",

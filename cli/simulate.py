@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from .options import json_option, seed_option, set_option
+from .options import SPEC, json_option, seed_option, set_option
 from .reading_options import reading_options
 from .verdicts import finish_check
 
 
 @click.command("simulate")
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("data")
 @set_option
 @seed_option

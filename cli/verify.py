@@ -5,13 +5,13 @@ from typing import Any
 import click
 
 from ..backends import BACKENDS
-from .options import json_option, seed_option, set_option
+from .options import SPEC, json_option, seed_option, set_option
 from .output import emit_json
 from .reading_options import reading_options
 
 
 @click.command("verify")
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("data")
 @click.option(
     "--backend",

@@ -1,7 +1,6 @@
 """`runoff.fit`."""
 
 import hashlib
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +12,11 @@ from ..books.book import Book
 from ..books.running import fit_book
 from ..checks.models import load_model
 from ..fitting.predictor import ModelFit
-from ..interface import FitOptions, to_stderr
+from ..interface import FitOptions, Predictor, cores_for, to_stderr
 from ..predictors import Spec, load_predictor
 from ..reading import ReadOptions
 from ..reading.context import read_with_context
+from ..runs.exporting import require_draws_file, write_table
 from ..runs.run import Run
 from ..runs.running import run_on
 from ..runs.saving import require_free
@@ -42,6 +42,7 @@ def fit(
     predict: bool = True,
     checks: bool = False,
     report: str | Path | None = None,
+    draws_out: str | Path | None = None,
     progress: Progress = to_stderr,
     **reading: Any,
 ) -> Run | Book:
@@ -51,7 +52,7 @@ def fit(
     The other keywords are the reading flags, such as `col`, `where` and `as_of`.
     """
     predictor = load_predictor(spec, set)
-    options = FitOptions(backend, seed, chains, draws, jobs or os.cpu_count() or 1)
+    options = FitOptions(backend, seed, chains, draws, cores_for(jobs))
     how = ReadOptions(by=by or (), **reading)
     if scheduler is not None and not how.by:
         raise RunoffError("error: `--scheduler` shares out segments, so it needs `--by`")
@@ -61,27 +62,28 @@ def fit(
         )
     if checks:
         load_model(predictor, None, "--checks")
-    folder = None if out is None else Path(out)
-    if folder and not how.by:
-        require_free(folder)
-    if report is not None:
-        from ..reports.files import require_writable
-
-        require_writable(Path(report))
+    folder, report, draws_out = (
+        None if each is None else Path(each).expanduser() for each in (out, report, draws_out)
+    )
+    _require_outputs(folder, report, draws_out, resumes=bool(how.by))
     table = read_with_context(data, predictor.request, how)
     progress(table.summary())
     record = {
         "spec": str(spec) if isinstance(spec, str | Path) else predictor.name,
         "data": table.source,
         "file": _file(data),
-        "set": dict(set or {}),
+        "set": _constants(spec, set),
         "reading": {flag: value for flag, value in reading.items() if value not in (None, (), {})},
     }
     if how.by:
+        if scheduler is None:
+            from ..runs.compiling import compile_ahead
+
+            compile_ahead(predictor, table, how.by, options, progress)
         book = fit_book(
             predictor, table, how.by, options, progress, record, predict, scheduler, folder
         )
-        return _reported(book, report, progress)
+        return _written(book, report, draws_out, progress)
     run = run_on(predictor, table, options, progress, record, predict)
     if checks and isinstance(run.fitted, ModelFit):
         from ..checks.fit_checks import FitChecks
@@ -89,15 +91,46 @@ def fit(
         run = replace(run, checks=FitChecks(run.fitted.posterior))
     if folder:
         run.save(folder)
-    return _reported(run, report, progress)
+    return _written(run, report, draws_out, progress)
 
 
-def _reported[R: Run | Book](run: R, path: str | Path | None, progress: Progress) -> R:
-    if path is not None:
+def _require_outputs(
+    folder: Path | None, exhibit: Path | None, draws: Path | None, resumes: bool
+) -> None:
+    """Before the fit, so that nobody waits for one that cannot be kept."""
+    if folder and folder.suffix.lower() in (".html", ".xlsx", ".csv") and not folder.exists():
+        raise RunoffError(
+            f"error: `--out` saves the run as a folder, and {folder} is the name of a file"
+            "\nhint: `--report` writes an exhibit, and `--draws-out` the draws"
+        )
+    if folder and not resumes:
+        require_free(folder)
+    if exhibit:
+        from ..reports.files import require_writable
+
+        require_writable(exhibit)
+    if draws:
+        require_draws_file(draws)
+
+
+def _constants(spec: Spec, set: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(spec, Predictor):
+        return dict(set or {})
+    from ..runs.constants import constants_set
+
+    return constants_set(load_predictor(spec, set))
+
+
+def _written[R: Run | Book](
+    run: R, exhibit: Path | None, draws: Path | None, progress: Progress
+) -> R:
+    if draws:
+        write_table(run.draws(), draws)
+    if exhibit:
         from .report import report
 
-        report(run, out=path)
-        progress(f"Wrote {path}.")
+        report(run, out=exhibit)
+        progress(f"Wrote {exhibit}.")
     return run
 
 

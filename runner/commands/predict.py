@@ -1,6 +1,5 @@
 """`runoff.predict`."""
 
-import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -11,9 +10,9 @@ from ..books.book import Book
 from ..books.running import derive_book
 from ..books.saving import load
 from ..checks.correction import Correction
-from ..interface import to_stderr
+from ..interface import cores_for, to_stderr
 from ..reading import ReadOptions
-from ..runs.exporting import require_no_other_file, write_table
+from ..runs.exporting import require_draws_file, write_table
 from ..runs.run import Run
 from ..runs.running import predicted
 
@@ -36,17 +35,17 @@ def predict(
     """
     correction = None if calibration is None else Correction.load(calibration)
     if draws_out is not None:
-        require_no_other_file(Path(draws_out))
+        require_draws_file(draws_out := Path(draws_out).expanduser())
     run = load(run)
     scenario = partial(
         _predict, ahead=ahead, to_lag=to_lag, future=future, set=set, correction=correction
     )
     if isinstance(run, Book):
-        found = derive_book(run, scenario, jobs or os.cpu_count() or 1, progress)
+        found = derive_book(run, scenario, cores_for(jobs), progress)
     else:
         found = scenario(run)
     if draws_out is not None:
-        write_table(found.draws(), Path(draws_out))
+        write_table(found.draws(), draws_out)
     return found
 
 

@@ -42,7 +42,8 @@ def report(
     `curve` is a table of `term` and `rate`, or a mapping from one to the other. A `layer` is a
     limit and an attachment. Each `scenario` is another run, or the keywords for `predict`.
     """
-    paths = [Path(each) for each in ([out] if isinstance(out, str | Path) else out or ())]
+    names = [out] if isinstance(out, str | Path) else out or ()
+    paths = [Path(each).expanduser() for each in names]
     for path in paths:
         require_writable(path)
     assumptions = Assumptions.of(rate, curve, confidence, booked, layer, elr, correlation)
@@ -65,7 +66,7 @@ def report(
     if backtest is None and isinstance(run_folder, str | Path):
         beside = Path(run_folder) / backtests.BESIDE_A_RUN
         backtest = beside if beside.is_dir() else None
-    scores = [] if backtest is None else [backtests.section(backtest, subject.findings.name)]
+    scores = [] if backtest is None else [backtests.section(backtest, subject.findings)]
     exhibit = build(subject, assumptions, scenarios, moved, scores)
     for path in paths:
         exhibit.save(path)

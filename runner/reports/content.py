@@ -10,7 +10,17 @@ import pandas as pd
 from ..predicting.ultimates import TOTAL
 
 type Kind = Literal[
-    "amount", "count", "percent", "rate", "factor", "score", "number", "rough", "text", "code"
+    "amount",
+    "count",
+    "percent",
+    "rate",
+    "factor",
+    "ratio",
+    "score",
+    "number",
+    "rough",
+    "text",
+    "code",
 ]
 """How a value is shown, which `formats` sets out. A `score` is standard normal, and is shaded."""
 

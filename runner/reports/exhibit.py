@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..documents import plain
 from .content import Block, Headline, Listing, Picture, Section, Tabulation
+from .formats import as_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,7 +61,7 @@ class Exhibit:
         """As a page or a workbook, by the file's extension."""
         from .files import save
 
-        save(self, Path(path))
+        save(self, Path(path).expanduser())
 
     def _repr_html_(self) -> str:
         from .page import fragment
@@ -68,6 +69,9 @@ class Exhibit:
         return fragment(self)
 
     def __repr__(self) -> str:
-        figures = [f"{each.title}: {each.value:,.6g}" for each in self.headlines]
+        figures = [
+            f"{each.title}: {as_text(each.value, each.kind, self.decimals)}"
+            for each in self.headlines
+        ]
         tables = f"tables: {', '.join(self.tables)}"
         return "\n".join([self.title, self.subtitle, *self.warnings, *figures, tables])

@@ -1,10 +1,10 @@
 """Writes an exhibit to a file, and never over anything but an exhibit that runoff wrote."""
 
-import zlib
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from ...dsl.diagnostics import RunoffError
+from ..overwriting import is_sealed, sealed, would_be_lost
 from ..runs.exporting import replacing
 from .exhibit import Exhibit
 
@@ -19,10 +19,7 @@ def require_writable(path: Path) -> None:
             f"error: an exhibit cannot be written as {path}\nhint: end the name in .html or .xlsx"
         )
     if path.exists() and not _is_exhibit(path):
-        raise RunoffError(
-            f"error: {path} is not an exhibit as runoff wrote it, and would be lost"
-            "\nhint: choose another name, or remove it"
-        )
+        raise would_be_lost(path, "an exhibit")
 
 
 def save(exhibit: Exhibit, path: Path) -> None:
@@ -35,12 +32,7 @@ def save(exhibit: Exhibit, path: Path) -> None:
         else:
             from .page import page
 
-            partial.write_bytes(_sealed(page(exhibit).encode()))
-
-
-def _sealed(page: bytes) -> bytes:
-    """With a checksum that shows whether anyone has since edited it."""
-    return page + f"\n<!-- runoff {zlib.crc32(page):08x} -->\n".encode()
+            partial.write_bytes(sealed(page(exhibit).encode()))
 
 
 def _is_exhibit(path: Path) -> bool:
@@ -48,7 +40,7 @@ def _is_exhibit(path: Path) -> bool:
         return False
     if path.suffix.lower() in _PAGES:
         content = path.read_bytes()
-        return content == _sealed(content[: -len(_sealed(b""))]) or not content
+        return is_sealed(content) or not content
     try:
         with ZipFile(path) as book:
             about = book.read("docProps/core.xml") + book.read("docProps/app.xml")

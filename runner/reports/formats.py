@@ -6,7 +6,7 @@ from typing import Any
 from .content import Kind
 
 _DECIMALS = {"count": 0, "percent": 1, "rate": 2, "factor": 3, "score": 1}
-_FIGURES = {"number": 4, "rough": 2}
+_FIGURES = {"number": 4, "ratio": 3, "rough": 2}
 _PERCENTS = ("percent", "rate")
 BLUE, ORANGE, INK, RED = "#1f6fb2", "#d9820f", "#22303c", "#c8442c"
 COLOURS = {"model": BLUE, "other": ORANGE, "data": INK}

@@ -17,7 +17,7 @@ from .workbook_charts import add_charts
 
 _NAVY, _MUTED, _WASH = "#16456e", "#5b6875", "#f1f6fa"
 _HEADER_ROW = 2
-_WIDEST = 70
+_WIDEST, _LISTING = 70, 115
 
 
 def workbook(exhibit: Exhibit) -> bytes:
@@ -27,6 +27,11 @@ def workbook(exhibit: Exhibit) -> bytes:
         book.set_properties({"author": "runoff", "created": datetime(2000, 1, 1)})
         _Writer(book, exhibit).write()
     return content.getvalue()
+
+
+def _height(characters: int, width: float) -> float:
+    """Of wrapped text, since not every program fits a row to it."""
+    return min(15 * math.ceil(1.2 * characters / width) + 3, 400)
 
 
 class _Writer:
@@ -94,6 +99,10 @@ class _Writer:
                     look |= {"bold": True, "top": 1, "bottom": 6}
                 self.cell(sheet, _HEADER_ROW + number, at, row[at], column.kind, **look)
         sheet.set_row(_HEADER_ROW, 32)
+        for number, row in enumerate(rows, _HEADER_ROW + 1):
+            longest = max((len(value) for value in row if isinstance(value, str)), default=0)
+            if longest * 1.15 > _WIDEST:
+                sheet.set_row(number, _height(longest, _WIDEST))
         sheet.freeze_panes(_HEADER_ROW + 1, int(table.keyed))
         sheet.repeat_rows(_HEADER_ROW)
         if table.note:
@@ -110,11 +119,11 @@ class _Writer:
     def paragraph(
         self, sheet: Worksheet, row: int, text: str, widths: list[float], **look: Any
     ) -> None:
-        """Across the columns of these widths. A merged cell does not fit its own height."""
+        """Across the columns of these widths."""
         style = self.style(text_wrap=True, valign="top", num_format="@", **look)
         sheet.merge_range(row, 0, row, max(len(widths) - 1, 1), "", style)
         sheet.write_string(row, 0, text, style)
-        sheet.set_row(row, min(15 * math.ceil(1.1 * len(text) / sum(widths)) + 3, 400))
+        sheet.set_row(row, _height(len(text), sum(widths)))
 
     def summary(self, sheet: Worksheet, contents: dict[Any, str]) -> None:
         sheet.set_portrait()
@@ -137,11 +146,15 @@ class _Writer:
             sheet.write_url(row := row + 1, 0, f"internal:'{name}'!A1", string=title)
 
     def listings(self, sheet: Worksheet) -> None:
-        sheet.set_column(0, 0, 125)
+        sheet.set_column(0, 0, _LISTING)
         row = _HEADER_ROW
         for listing in self.exhibit.blocks(Listing):
             sheet.write_string(row := row + 1, 0, listing.title, self.style(bold=True, bottom=1))
             kind = "code" if listing.code else "text"
             for line in listing.lines:
-                self.cell(sheet, row := row + 1, 0, line or None, kind, text_wrap=True)
+                self.cell(
+                    sheet, row := row + 1, 0, line or None, kind, text_wrap=True, valign="top"
+                )
+                if len(line) * 1.15 > _LISTING:
+                    sheet.set_row(row, _height(len(line), _LISTING))
             row += 1

@@ -26,8 +26,12 @@ def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> Non
             as_text(part).to_csv(partial, index=False, header=False, mode="a")
 
 
-def require_no_other_file(path: Path) -> None:
+def require_draws_file(path: Path) -> None:
     """Draws may replace earlier draws, and nothing else."""
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise RunoffError(
+            f"error: draws cannot be written as {path}\nhint: end the name in .csv or .parquet"
+        )
     if not path.is_file() or not path.stat().st_size:
         return
     with suppress(ValueError):

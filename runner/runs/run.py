@@ -162,7 +162,7 @@ class Run:
     def save(self, folder: str | Path) -> None:
         from .saving import save
 
-        save(self, Path(folder))
+        save(self, Path(folder).expanduser())
 
     def to_json(self) -> dict[str, Any]:
         fitted = self.fitted

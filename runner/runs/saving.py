@@ -78,7 +78,7 @@ def load(run: str | Path | Run) -> Run:
     """A saved run, with the very draws that it predicted when it was fitted."""
     if isinstance(run, Run):
         return run
-    folder = Path(run)
+    folder = Path(run).expanduser()
     with _opened(folder) as manifest:
         findings = Findings.load(folder)
         spec = folder / manifest["spec"] if manifest["spec"] else manifest["name"]
@@ -97,8 +97,8 @@ def load_findings(run: str | Path | Run) -> Findings:
     """The part of a run that an exhibit needs, without compiling its spec."""
     if isinstance(run, Run):
         return run.findings
-    with _opened(Path(run)):
-        return Findings.load(Path(run))
+    with _opened(folder := Path(run).expanduser()):
+        return Findings.load(folder)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 
 from ....dsl.diagnostics import RunoffError
 from ...reading.wording import counted, listed
+from ...runs.findings import Findings
 from ...scoring.results import SCORES, Backtest
 from ..content import Block, Chart, Column, Listing, Picture, Section, Series, Tabulation
 from .record import labelled_rows
@@ -25,11 +26,11 @@ _COLUMNS = [
 ]
 
 
-def section(given: str | Path | Backtest, model: str) -> Section:
+def section(given: str | Path | Backtest, run: Findings) -> Section:
     if isinstance(given, Backtest):
-        return _section(given.to_json(), model)
+        return _section(given.to_json(), run)
     try:
-        return _section(json.loads((Path(given) / SCORES).read_text(encoding="utf-8")), model)
+        return _section(json.loads((Path(given) / SCORES).read_text(encoding="utf-8")), run)
     except (KeyError, OSError, TypeError, ValueError) as error:
         raise RunoffError(
             f"error: {given} holds no scores of a backtest"
@@ -37,8 +38,9 @@ def section(given: str | Path | Backtest, model: str) -> Section:
         ) from error
 
 
-def _section(document: Mapping[str, Any], model: str) -> Section:
+def _section(document: Mapping[str, Any], run: Findings) -> Section:
     blocks: list[Block] = []
+    model = run.name
     for kind, called in _KINDS.items():
         if not (scores := document["scores"].get(kind, {}).get("overall")):
             continue
@@ -57,5 +59,5 @@ def _section(document: Mapping[str, Any], model: str) -> Section:
     for name, fits in document["fits"].items():
         for key, what in (("failed", "failed"), ("not_converged", "did not converge")):
             notes += [f"{counted(fits[key], 'fit')} of `{name}` {what}."] * bool(fits[key])
-    notes += document["notes"]
+    notes += [note for note in document["notes"] if note not in run.table.notes]
     return Section("Backtest", [*blocks, Listing("backtest_notes", "Notes on the backtest", notes)])

@@ -4,9 +4,11 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...reading.wording import counted, listed
+from ...runs.parameters import is_estimated
 from ..content import Block, Column, Listing, Section, Tabulation
 from ..subject import Subject
 
@@ -60,9 +62,9 @@ def _exclusions(subject: Subject) -> Tabulation:
 
 def _implied(evidence: Mapping[str, Any]) -> Tabulation:
     columns = [
-        Column("p5", "5%", "rough"),
-        Column("p50", "50%", "rough"),
-        Column("p95", "95%", "rough"),
+        Column("p5", "5%", "ratio"),
+        Column("p50", "50%", "ratio"),
+        Column("p95", "95%", "ratio"),
         Column("observed", "In the data", "factor"),
     ]
     note = "From triangles that are simulated from the priors, before any fitting. "
@@ -79,6 +81,7 @@ def _parameters(results: Mapping[str, Any], evidence: Mapping[str, Any]) -> Tabu
         if low != high
     }
     table = table.join(labelled_rows(ends, "Parameter"))
+    table = table.iloc[np.argsort(~is_estimated(table), kind="stable")]
     if not table.empty and not table["sd"].any():
         table = table[["mean"]]
     columns = [

@@ -1,0 +1,38 @@
+"""Compiles a book's models before its workers start, since they say nothing while they wait."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ...backends import driver
+from ...backends.problem import Progress
+from ...dsl.diagnostics import RunoffError
+from ..binding.arrays import Arrays
+from ..fitting.predictor import ModelPredictor
+from ..fitting.starts import Starts
+from ..interface import FitOptions, Predictor
+from ..reading import Table
+from .constants import leaves
+
+_MOST_TRIES = 5
+
+
+def compile_ahead(
+    predictor: Predictor, table: Table, by: Sequence[str], options: FitOptions, progress: Progress
+) -> None:
+    """Whatever is wrong with a segment is left to be reported when its own turn comes."""
+    for model in leaves(predictor):
+        if isinstance(model, ModelPredictor) and (arrays := _first_sound(model, table, by)):
+            with suppress(RunoffError):
+                points = Starts(arrays, 1, options.rng("starts")).unknowns()
+                if any(values.size for values in points.values()):
+                    problem = arrays.problem(model.sampling_code(options.backend))
+                    driver(options.backend).log_density(problem, points, progress)
+
+
+def _first_sound(model: ModelPredictor, table: Table, by: Sequence[str]) -> Arrays | None:
+    codes = table.codes([table.name(name) for name in by])
+    for code in range(min(int(codes.max()) + 1, _MOST_TRIES)):
+        with suppress(RunoffError):
+            segment = table.take(codes == code).recounted().checked(model.request)
+            return Arrays(model.program(), model.bind(segment))
+    return None
