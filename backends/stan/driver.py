@@ -21,6 +21,10 @@ from .processes import ProgramError, run
 from .toolchain import CmdStan, compiled, find_cmdstan, version_of
 from .warmup import Stage, plan_stages, pooled_metric
 
+_DIGITS = 12
+"""Of a draw. Writing and reading all 17 would take a tenth of a small fit's time."""
+_EXACT_OUTPUT = "output file=lp-0.csv sig_figs=17"
+_CANNOT_EVALUATE = "Stan could not evaluate the model"
 _SAMPLER_COLUMNS = 7
 _STATS = {
     "lp": (0, float),
@@ -50,7 +54,7 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
         session.advance(stages[-1], positions, metric, seeds[-1], settings.cores)
         table = session.read("draws", settings.chains)
     return Samples(
-        values=_split(problem, table[..., _SAMPLER_COLUMNS:]),
+        values=_split(problem, _inside(problem, table[..., _SAMPLER_COLUMNS:])),
         stats={name: table[..., column].astype(kind) for name, (column, kind) in _STATS.items()},
         compile_seconds=ready - began,
         sample_seconds=time.perf_counter() - ready,
@@ -67,9 +71,9 @@ def log_density(problem: Problem, points: Arrays, progress: Progress) -> np.ndar
     with _session(problem, progress) as session:
         while len(found) < count:
             session.write("points.json", {"params_r": free[len(found) :]})
-            arguments = "log_prob unconstrained_params=points.json jacobian=0 output file=lp-0.csv"
+            arguments = "log_prob unconstrained_params=points.json jacobian=0"
             try:
-                session.call([arguments], "Stan could not evaluate the model")
+                session.call([f"{arguments} {_EXACT_OUTPUT}"], _CANNOT_EVALUATE)
                 refused = []
             except ProgramError as error:
                 if "Error during log_prob calculation" not in error.output:
@@ -94,7 +98,7 @@ class _Session:
 
     def call(self, runs: list[str], failure: str, cores: int = 1) -> None:
         """Each of `runs` ends in the `output` group of arguments, and names files in the folder."""
-        shared = "sig_figs=17 refresh=0 data file=data.json"
+        shared = "refresh=0 data file=data.json"
         commands = [[self.program, *f"{arguments} {shared}".split()] for arguments in runs]
         environment = self.cmdstan.environment
         try:
@@ -117,11 +121,8 @@ class _Session:
             self.write("metric.json", {"inv_metric": metric})
             shape = "dense_e" if metric.ndim == 2 else "diag_e"
             method += f" metric={shape} metric_file=metric.json stepsize=0.3"
-        lower, upper = _bounds(self.problem)
-        # Stan cannot start on a bound, where rounding may have put a chain.
-        inside = np.clip(positions, np.nextafter(lower, upper), np.nextafter(upper, lower))
         runs = []
-        for chain, position in enumerate(inside):
+        for chain, position in enumerate(_inside(self.problem, positions)):
             start = _split(self.problem, position)
             scalars = {
                 each.name: start[each.name][0] for each in self.problem.unknowns if each.scalar
@@ -129,7 +130,7 @@ class _Session:
             self.write(f"start-{chain}.json", start | scalars)
             runs.append(
                 f"{method} id={chain + 1} random seed={seed} init=start-{chain}.json "
-                f"output file=draws-{chain}.csv"
+                f"output file=draws-{chain}.csv sig_figs={_DIGITS}"
                 + ("" if stage.draws else f" diagnostic_file=diagnostics-{chain}.csv")
             )
         self.call(runs, "Stan could not sample the model", cores)
@@ -139,7 +140,7 @@ class _Session:
         tables = []
         for chain in range(chains):
             lines = (self.folder / f"{name}-{chain}.csv").read_bytes().splitlines()
-            header, *rows = (line for line in lines if not line.startswith(b"#"))
+            header, *rows = [line for line in lines if line[:1] != b"#"]
             self._check_order(header.decode())
             empty = np.empty((0, header.count(b",") + 1))
             tables.append(np.loadtxt(rows[-last:], delimiter=",", ndmin=2) if rows else empty)
@@ -185,6 +186,12 @@ def _explained(error: ProgramError, failure: str) -> RunoffError:
 def _bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     lower = np.concatenate([[], *(each.lower for each in problem.unknowns)])
     return lower, np.concatenate([[], *(each.upper for each in problem.unknowns)])
+
+
+def _inside(problem: Problem, cells: np.ndarray) -> np.ndarray:
+    """Rounding may have put a value on its bound, where no density holds."""
+    lower, upper = _bounds(problem)
+    return np.clip(cells, np.nextafter(lower, upper), np.nextafter(upper, lower))
 
 
 def _joined(problem: Problem, values: Arrays, rows: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from ..problem import Settings
 
 _FEWEST_TO_POOL = 100
+_SHORT = 200
 _RIDGE = 1e-5
 _LARGEST_DENSE = 300
 """Stan factorises a dense metric at every draw, which past this size costs more than it saves."""
@@ -35,7 +36,7 @@ def plan_stages(settings: Settings, size: int) -> list[Stage]:
     first, second, third = total // 4, total // 5, total * 3 // 10
     last = total - first - second - third
     # Long trajectories are wasted while the metric is still rough.
-    shallow = min(depth, max(depth - 4, 6))
+    shallow = min(depth, 5 if total <= _SHORT else 6)
     return [
         Stage(first, (first // 4, first // 4, first - 2 * (first // 4)), 0.8, shallow),
         Stage(second, (0, 0, second), 0.8, shallow),
