@@ -2,14 +2,14 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..dsl.distributions import JITTER, KERNELS
-from ..dsl.expressions import Call, Expr
+from ..dsl.expressions import Expr, walk
 from ..dsl.lowering.program import Gather, Helper, Symbol
 from ..dsl.spelling import Speller
 
@@ -75,15 +75,8 @@ def words(lines: Iterable[str], marker: str) -> list[str]:
     return [word for line in lines for word in re.findall(r"\w+", line.partition(marker)[0])]
 
 
-def parts(expr: Expr) -> Iterator[Expr]:
-    """An expression and all that its calls are applied to."""
-    yield expr
-    for arg in expr.args if isinstance(expr, Call) else ():
-        yield from parts(arg)
-
-
 def is_vector(expr: Expr) -> bool:
     return any(
         isinstance(part, Gather) or (isinstance(part, Symbol | Helper) and part.vector)
-        for part in parts(expr)
+        for part in walk(expr)
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from ..dsl.diagnostics import RunoffError
 type Arrays = Mapping[str, np.ndarray]
 type Progress = Callable[[str], None]
 """Told in a few words what the user is waiting for."""
+
+MAX_DEPTH = 10
+"""Of NUTS's tree, so a draw takes at most 1,023 steps."""
 
 
 class BadStart(RunoffError):
@@ -44,8 +47,6 @@ class Settings:
     draws: int = 1000
     warmup: int = 300
     target_accept: float = 0.9
-    max_depth: int = 10
-    metric: Literal["diagonal", "correlated"] = "correlated"
     cores: int = 1
 
 

@@ -92,6 +92,16 @@ CONSTRUCTS = {
         """,
         triangle(4),
     ),
+    "prior_through_a_mean": (
+        """
+        data paid[line, origin, lag]
+        pull ~ beta(2, 2)
+        s ~ half_normal(1)
+        m[line, lag] ~ normal(pull * prev(mean(m, line), first = 5), s)
+        log(paid) ~ normal(m, 1)
+        """,
+        LINES,
+    ),
     "ordered_priors": (
         """
         data paid[origin, lag]

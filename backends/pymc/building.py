@@ -58,6 +58,7 @@ def _toolchain() -> list[str]:
         "compiler.py",
         "entry_points.py",
         "graph.py",
+        "loading.py",
         "loops.py",
         "machine_code.py",
         "operations.py",

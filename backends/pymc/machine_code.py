@@ -16,7 +16,7 @@ from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.core.compiler import CompileResult
 from numba.extending import intrinsic, register_jitable
 from numba.np import arrayobj
-from pytensor.link.numba.dispatch import scalar
+from pytensor.link.numba.dispatch import basic, scalar
 from pytensor.link.numba.dispatch.linalg import _BLAS, _LAPACK
 
 from .loading import host_machine
@@ -60,6 +60,16 @@ def _shapes_differ(source: Any, target: Any) -> None:
     raise ValueError
 
 
+_translated: dict[Any, Any] = {}
+
+
+def _once(op: Any, node: Any, **keywords: Any) -> tuple[Any, str | None]:
+    """PyTensor writes a new function for each use of an operation, and numba compiles each."""
+    function, key = basic.numba_funcify_and_cache_key(op, node=node, **keywords)
+    kinds = tuple(variable.type for variable in (*node.inputs, *node.outputs))
+    return (_translated.setdefault((key, kinds), function) if key else function), key
+
+
 def translate_only() -> None:
     """From now on nothing that numba compiles can run in this process."""
     JITCPUCodegen._library_class = _Unassembled
@@ -67,6 +77,7 @@ def translate_only() -> None:
     for module in (scalar, _BLAS, _LAPACK):
         module._call_cached_ptr = _scipy_function
     arrayobj.raise_with_shape_context = _shapes_differ
+    basic.numba_funcify_ensure_cache = _once
     use_plain_operations()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from arro3.core import list_flatten
 
 from ...dsl.diagnostics import RunoffError
-from ..problem import Settings
+from ..problem import MAX_DEPTH, Settings
 from .density import Density
 from .loading import extension_module
 
@@ -53,27 +53,25 @@ def run_chains(
 
 
 def _options(settings: Settings, size: int, seed: int) -> Any:
-    kinds = extension_module("nutpie._lib").PyNutsSettings
-    options = kinds.LowRank(seed) if settings.metric == "correlated" else kinds.Diag(seed)
+    options = extension_module("nutpie._lib").PyNutsSettings.LowRank(seed)
     values = options.as_dict()["settings"]
     values.update(
         num_chains=1,
         num_tune=settings.warmup,
         num_draws=settings.draws,
-        maxdepth=settings.max_depth,
+        maxdepth=MAX_DEPTH,
     )
     adaptation = values["adapt_options"]
     adaptation["step_size_settings"]["target_accept"] = settings.target_accept
-    if settings.metric == "correlated":
-        # nutpie's schedule is meant for 800 warm-up draws. A shorter one needs a larger share to
-        # settle the step size, and gains nothing from so many costly updates of the metric.
-        adaptation.update(
-            step_size_window=0.25, mass_matrix_switch_freq=_WINDOW, mass_matrix_update_freq=_WINDOW
-        )
-        if size > _WINDOW:
-            # From fewer draws than unknowns, most of the correlations that it finds are noise,
-            # and each one that it keeps slows every step.
-            adaptation["mass_matrix_options"]["gamma"] = 0.1
+    # nutpie's schedule is meant for 800 warm-up draws. A shorter one needs a larger share to
+    # settle the step size, and gains nothing from so many costly updates of the metric.
+    adaptation.update(
+        step_size_window=0.25, mass_matrix_switch_freq=_WINDOW, mass_matrix_update_freq=_WINDOW
+    )
+    if size > _WINDOW:
+        # From fewer draws than unknowns, most of the correlations that it finds are noise,
+        # and each one that it keeps slows every step.
+        adaptation["mass_matrix_options"]["gamma"] = 0.1
     options.update_settings(values)
     return options
 

@@ -1,9 +1,8 @@
 """Prints a recurrence: as a scan with its series side by side, or to sample, as our own loop."""
 
-from ...dsl.expressions import Expr
+from ...dsl.expressions import Expr, walk
 from ...dsl.lowering.program import Gather, Recurrence, State, Symbol
 from ...dsl.naming import fresh
-from ..printing import parts
 from .speller import PymcSpeller, spell
 
 
@@ -13,7 +12,7 @@ class _Step:
     def __init__(self, loop: Recurrence) -> None:
         self.loop, self.members = loop, [member.name for member in loop.members]
         values = [value for member in loop.members for value in member.values]
-        leaves = list(dict.fromkeys(part for value in values for part in parts(value)))
+        leaves = list(dict.fromkeys(part for value in values for part in walk(value)))
         symbols = [leaf for leaf in leaves if isinstance(leaf, Symbol)]
         vectors = [member.case for member in loop.members] + [s.name for s in symbols if s.vector]
         self.scalars = [symbol.name for symbol in symbols if not symbol.vector]

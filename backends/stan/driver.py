@@ -50,7 +50,7 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
             session.advance(stage, positions, metric, seed, settings.cores)
             positions = session.read("draws", settings.chains, last=1)[:, 0, _SAMPLER_COLUMNS:]
             free = session.read("diagnostics", settings.chains)[..., _SAMPLER_COLUMNS:]
-            metric = pooled_metric(free[..., :size], free[..., -size:], settings)
+            metric = pooled_metric(free[..., :size], free[..., -size:])
         session.advance(stages[-1], positions, metric, seeds[-1], settings.cores)
         table = session.read("draws", settings.chains)
     return Samples(

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 
 from ...dsl.distributions import FAMILIES
-from ...dsl.expressions import Call, Expr, Number
+from ...dsl.expressions import Call, Expr, Number, walk
 from ...dsl.functions import COMPARISONS, FUNCTIONS
 from ...dsl.ir import Distribution
 from ...dsl.lowering.program import Gather, Helper, State, Symbol
 from ...dsl.spelling import ATOM, Spelled, Speller
-from ..printing import is_vector, parts
+from ..printing import is_vector
 
 _HELPERS = {
     "append": "append_row({0}, {1})",
@@ -92,7 +92,7 @@ def is_vectorised(*exprs: Expr) -> bool:
     return all(
         (part.function in FUNCTIONS and FUNCTIONS[part.function].vectorised) or not is_vector(part)
         for expr in exprs
-        for part in parts(expr)
+        for part in walk(expr)
         if isinstance(part, Call)
     )
 

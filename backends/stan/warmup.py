@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..problem import Settings
+from ..problem import MAX_DEPTH, Settings
 
 _FEWEST_TO_POOL = 100
 _SHORT = 200
@@ -30,13 +30,13 @@ class Stage:
 
 def plan_stages(settings: Settings, size: int) -> list[Stage]:
     """The stages that share `settings.warmup`, of which only the last keeps draws."""
-    total, depth = settings.warmup, settings.max_depth
+    total, depth = settings.warmup, MAX_DEPTH
     if total < _FEWEST_TO_POOL or size == 0:
         return [Stage(total, (75, 25, 50), settings.target_accept, depth, settings.draws)]
     first, second, third = total // 4, total // 5, total * 3 // 10
     last = total - first - second - third
     # Long trajectories are wasted while the metric is still rough.
-    shallow = min(depth, 5 if total <= _SHORT else 6)
+    shallow = 5 if total <= _SHORT else 6
     return [
         Stage(first, (first // 4, first // 4, first - 2 * (first // 4)), 0.8, shallow),
         Stage(second, (0, 0, second), 0.8, shallow),
@@ -45,7 +45,7 @@ def plan_stages(settings: Settings, size: int) -> list[Stage]:
     ]
 
 
-def pooled_metric(positions: np.ndarray, gradients: np.ndarray, settings: Settings) -> np.ndarray:
+def pooled_metric(positions: np.ndarray, gradients: np.ndarray) -> np.ndarray:
     """The inverse metric, a vector or a matrix, from arrays shaped (chain, iteration, cell).
 
     It is the geometric mean of the positions' covariance and the inverse of the gradients',
@@ -55,7 +55,7 @@ def pooled_metric(positions: np.ndarray, gradients: np.ndarray, settings: Settin
     with np.errstate(all="ignore"):
         variance = positions.std(axis=0) / gradients.std(axis=0)
     variance = np.where(np.isfinite(variance) & (variance > 0), variance, 1.0)
-    if settings.metric == "diagonal" or variance.size > _LARGEST_DENSE:
+    if variance.size > _LARGEST_DENSE:
         return variance
     scale = np.sqrt(variance)
     # The last bits, and so every draw, would otherwise depend on the number of threads.

@@ -87,7 +87,11 @@ def stan_variables() -> Variables:
 @contextmanager
 def empty_cache() -> Iterator[Variables]:
     """The variables for a cache that has no model in it, though Stan itself is installed."""
-    with TemporaryDirectory() as folder:
-        (headers := cache_folder() / "stan-header").mkdir(parents=True, exist_ok=True)
+    (headers := cache_folder() / "stan-header").mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=cache_folder()) as folder:
         Path(folder, headers.name).symlink_to(headers)
         yield {**stan_variables(), "RUNOFF_CACHE": folder}
+        # The usual cache takes what it lacks, which spares later studies the same compiles.
+        for built in [*Path(folder).glob("pymc/*/"), *Path(folder).glob("stan/*/")]:
+            with suppress(OSError):
+                built.rename(cache_folder() / built.relative_to(folder))

@@ -213,7 +213,7 @@ class Inputs:
             self.shown.add(expr.name)
         recipe = Recipe("counts" if kind == "counts" else "values", frame, expr)
         name = self.ask(recipe, name, *comments, own=own)
-        return Symbol(name, vector=frame is not None, integer=kind == "counts")
+        return Symbol(name, vector=frame is not None)
 
 
 def _is_arithmetic(expr: Call) -> bool:

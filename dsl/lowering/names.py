@@ -17,9 +17,8 @@ _STAN = """
 _OURS = """
     build_model coords correlate i log_lik np pm pt pytensor running_sum sum_by padded
     lkj_factor given_mean given_sd
-    numbers indexes carried numba_basic Op CarryForward
-    carry_forward carry_each_forward
-   inverse_gaussian_lpdf chain draw l I O
+    numbers indexes carried numba_basic Op CarryForward carry_forward carry_each_forward
+    inverse_gaussian_lpdf chain draw l I O
 """
 _PYTHON = "abs all any bool dict filter float id input len list map max min next range round set"
 _PYTHON += " slice sorted str sum type zip"

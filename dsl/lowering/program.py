@@ -61,7 +61,6 @@ class Input:
 class Symbol(Expr):
     name: str
     vector: bool
-    integer: bool = False
 
 
 @dataclass(frozen=True)

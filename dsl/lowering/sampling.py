@@ -4,13 +4,16 @@ Afterwards each sampled variable has one prior, over a box that no parameter mov
 """
 
 from dataclasses import replace
+from typing import Literal
 
 from ..densities import limits
 from ..distributions import exp, log
 from ..expressions import ONE, ZERO, Expr, Last, Position, Ref, call, reads
 from ..ir import Case, Distribution, Draw, Model, Note, Variable, prior
 from ..naming import fresh
+from ..schedule import Loop, schedule
 
+type Form = Literal["centred", "non-centred", "tuned"]
 type Rewritten = tuple[Draw, Expr]
 """The prior of a new variable, and the old one in terms of it."""
 
@@ -18,9 +21,15 @@ type Rewritten = tuple[Draw, Expr]
 def for_sampling(model: Model, tuned: bool = False) -> Model:
     """If `tuned`, each non-centred variable `z` is centred as far as the data `centring(z)` say."""
     variables: dict[str, Variable] = {}
+    loops = [
+        step.members for step in schedule(model.variables, model.variables) if type(step) is Loop
+    ]
+    # Non-centred, these would be a recurrence through a sum, which no back end can run.
+    centred = {name for loop in loops if len({model[n].dims for n in loop}) > 1 for name in loop}
     for name, variable in model.variables.items():
         if variable.is_random:
-            cases = [_case(model, variable, case, variables, tuned) for case in variable.cases]
+            form = "centred" if name in centred else "tuned" if tuned else "non-centred"
+            cases = [_case(model, variable, case, variables, form) for case in variable.cases]
             variable = replace(variable, cases=tuple(cases))
         elif variable.hidden and len(variable.cases) > 1:
             # No fit reaches past the last position.
@@ -37,7 +46,7 @@ def centring(name: str) -> str:
 
 
 def _case(
-    model: Model, variable: Variable, case: Case, variables: dict[str, Variable], tuned: bool
+    model: Model, variable: Variable, case: Case, variables: dict[str, Variable], form: Form
 ) -> Case:
     draw = case.value
     if not isinstance(draw, Draw):
@@ -54,9 +63,14 @@ def _case(
     if moves(*limits(draw)):
         name = new("offset")
         sampled, value = _between_bounds(name, draw)
-    elif _is_scaled(draw) and isinstance(draw.law, Distribution) and moves(draw.law.args[-1]):
+    elif (
+        form != "centred"
+        and _is_scaled(draw)
+        and isinstance(draw.law, Distribution)
+        and moves(draw.law.args[-1])
+    ):
         name = new("z")
-        share = Ref(centring(name)) if tuned and draw.law.family == "normal" else None
+        share = Ref(centring(name)) if form == "tuned" and draw.law.family == "normal" else None
         if share:
             variables[share.name] = Variable(
                 share.name, "known", variable.dims, (), bare, default=0

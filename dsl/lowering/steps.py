@@ -7,6 +7,7 @@ from ..diagnostics import mistake
 from ..expressions import (
     ONE,
     ZERO,
+    Call,
     Correlation,
     Expr,
     Mix,
@@ -257,7 +258,7 @@ def _vector(inputs: Inputs, variable: Variable) -> Step:
 
 def whole(name: str | None) -> Symbol:
     """An integer input, handed to a helper as it is."""
-    return Symbol(name or "", vector=False, integer=True)
+    return Symbol(name or "", vector=False)
 
 
 def _mix(inputs: Inputs, variable: Variable, mix: Mix) -> Expr:
@@ -297,7 +298,9 @@ def _closed_form(inputs: Inputs, members: tuple[str, ...]) -> Step | None:
         summed = Helper("sum_to" if found.previous.steps > 0 else "sum_from", (terms,))
     else:
         summed = Helper("carry_forward", (terms, carry))
-    value = inputs.lower(found.start, frame) + summed
+    start = inputs.lower(found.start, frame)
+    # Before so long a call even a 0 is written, or changing it would lay every line out afresh.
+    value = Call("+", (start, summed)) if summed.name == "carry_each_forward" else start + summed
     return Assign(name, size, value, comments=_comments(variable, variable.cases[0]))
 
 

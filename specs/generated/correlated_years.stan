@@ -75,9 +75,9 @@ transformed parameters {
   real rho = 2 * pull - 1;
   vector[n_step_sum_from] step_sum_from = reverse(cumulative_sum(reverse(step)));
   vector[n_sd] sd = sqrt(step_sum_from[sd_to_step_sum_from]);
-  vector[n_surprise] surprise = carry_each_forward(log_reported - (log_premium + log_elr
-      + level[surprise_to_level] + pattern[surprise_to_pattern]), rep_vector(-rho,
-      n_surprise), surprise_slot, surprise_width, n_surprise_steps);
+  vector[n_surprise] surprise = 0 + carry_each_forward(log_reported - (log_premium +
+      log_elr + level[surprise_to_level] + pattern[surprise_to_pattern]),
+      rep_vector(-rho, n_surprise), surprise_slot, surprise_width, n_surprise_steps);
   vector[n_reported] prev_surprise = append_row(surprise, 0)[reported_to_prev_surprise];
   vector[n_reported] mu = log_premium_2 + log_elr + level[reported_to_level] +
       pattern[reported_to_pattern] + rho * prev_surprise;

@@ -166,7 +166,7 @@ def build_model(data):
         sd = pm.Deterministic(
             "sd", pt.sqrt(step_sum_from[sd_to_step_sum_from]), dims="sd_cell"
         )
-        surprise = carry_each_forward(
+        surprise = 0 + carry_each_forward(
             log_reported
             - (
                 log_premium

@@ -188,7 +188,8 @@ def build_model(data):
         )
         spell = pm.Deterministic(
             "spell",
-            carry_each_forward(
+            0
+            + carry_each_forward(
                 spell_shock,
                 pt.full(n_spell, persistence**period, "float64"),
                 spell_slot,

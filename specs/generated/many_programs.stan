@@ -94,7 +94,7 @@ transformed parameters {
   // position(origin) == 1 then 1 / sqrt(1 - (persistence ^ period) ^ 2) else 1))
   vector[n_spell] spell_shock = volatility * sqrt(period) *
       spell_shock_choice[spell_to_spell_shock_choice] .* spell_shock_z;
-  vector[n_spell] spell = carry_each_forward(spell_shock, rep_vector(persistence ^
+  vector[n_spell] spell = 0 + carry_each_forward(spell_shock, rep_vector(persistence ^
       period, n_spell), spell_slot, spell_width, n_spell_steps);
   vector[n_loss] loss_ratio = exp(program[loss_to_program] + industry[loss_to_industry]
       + spell[loss_to_spell]);

@@ -22,7 +22,6 @@ from well_formed import well_formed
 
 # How many edits of each kind to try on each model.
 EDITS = int(os.environ.get("RUNOFF_EDITS", "1"))
-ZERO = re.compile(r"\(0,")
 FILES = {name: parse(read_source(path)) for name, path in shipped().items()}
 MODELS = [name for name, file in FILES.items() if header(file).kind == "model"]
 
@@ -129,12 +128,10 @@ def test_each_change_of_meaning_shows_and_a_priors_shows_in_four_lines(name):
     for kind, texts in edits(FILES[name], model).items():
         for text, edited in sampled(texts, source):
             edit = differing(source.text.splitlines(), text.splitlines())
-            # The code leaves out a term of 0, so another number there brings a term of its own.
-            most = 4 + (len(ZERO.findall(text)) < len(ZERO.findall(source.text)))
             for old, new in zip(before, code(edited), strict=True):
                 lines = differing(old, new)
                 # Moving a comment or a declaration is no sign of the change.
-                if sorted(old) == sorted(new) or (kind == "prior" and len(lines) > most):
+                if sorted(old) == sorted(new) or (kind == "prior" and len(lines) > 4):
                     failures.append("\n".join([kind, *edit, "gives", *lines]))
             if not changes(Version(model, source, Finder()), Version(edited, source, Finder())):
                 failures.append("\n".join([kind, *edit, "is not put in words"]))

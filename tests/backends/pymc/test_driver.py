@@ -197,11 +197,10 @@ def test_linear_algebra_and_special_functions():
     assert np.isfinite(sample(problem, draws=50, warmup=50, cores=2).stats["lp"]).all()
 
 
-@pytest.mark.parametrize("metric", ["diagonal", "correlated"])
 @pytest.mark.parametrize("bounds", [(-np.inf, np.inf), (0, np.inf), (-np.inf, 1), (-1, 1)])
-def test_draws_follow_the_posterior_within_each_kind_of_bound(bounds, metric):
+def test_draws_follow_the_posterior_within_each_kind_of_bound(bounds):
     problem = replace(normal_mean(), unknowns=(unknown("mean", None, *bounds),))
-    samples = sample(problem, metric=metric, draws=5000)
+    samples = sample(problem, draws=5000)
     sd = np.sqrt(0.5)
     posterior = stats.truncnorm(*(np.array(bounds) - 1.5) / sd, 1.5, sd)
     assert samples.values["mean"].shape == (4, 5000, 1)

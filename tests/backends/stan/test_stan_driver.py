@@ -72,7 +72,7 @@ def points(count=4, n=0):
     ("rho", "settings"),
     [
         (0.999, Settings(seed=1, warmup=200)),
-        (0.5, Settings(seed=2**40, metric="diagonal")),
+        (0.5, Settings(seed=2**40)),
     ],
 )
 def test_draws_follow_the_known_posterior(rho, settings, capfd):
@@ -214,13 +214,13 @@ def test_the_metric_of_a_normal_is_its_covariance():
     covariance = np.array([[4e6, 1900, 0], [1900, 1, 0], [0, 0, 1e-4]])
     positions = np.random.default_rng(0).normal(size=(2, 12, 3)) * [2000, 1, 0.01]
     gradients = positions @ np.linalg.inv(covariance)
-    metric = pooled_metric(positions, gradients, Settings(seed=0))
+    metric = pooled_metric(positions, gradients)
     np.testing.assert_allclose(np.linalg.eigvals(metric @ np.linalg.inv(covariance)), 1, rtol=0.01)
 
 
 def test_stuck_chains_still_give_a_metric():
     still = np.ones((4, 30, 2))
-    np.testing.assert_allclose(pooled_metric(still, still, Settings(seed=0)), np.eye(2))
+    np.testing.assert_allclose(pooled_metric(still, still), np.eye(2))
 
 
 @pytest.mark.parametrize("warmup", [50, 101, 333])
