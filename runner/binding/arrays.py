@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...backends.problem import Problem, Unknown
+from ...dsl.densities import distributions
+from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import Correlation, Expr, Mix, Prev, Read, Total
+from ...dsl.ir import Draw
 from ...dsl.lowering.program import Frame, Parameter, Program, Recipe, shifts
 from .bound import Bound
 from .layout import Layout
 from .links import series, summed
-from .plan import Plan
+from .plan import Cells, Plan
 from .status import Status
 
 
@@ -29,24 +32,46 @@ class Arrays:
     ) -> None:
         self.program, self.model = program, program.model
         self.layout = Layout(program.model, bound.layout.grid, tuning)
-        self.plan = Plan(self.layout, self._reports(), bound.likelihood.cells).refuse_faults()
+        likelihood = Plan(self.layout, scored=bound.likelihood.cells)
+        reached = {n: likelihood.needed(n) for n, v in self.model.variables.items() if v.is_random}
+        self.plan = Plan(self.layout, self._reports(reached), likelihood.scored).refuse_faults()
         self.parameters = [step for step in program.steps if isinstance(step, Parameter)]
         self._members = {name: members for members in program.recurrences for name in members}
         self._steps: dict[tuple[str, ...], Steps] = {}
+        self._refuse_improper(reached)
 
-    def _reports(self) -> dict[str, np.ndarray]:
-        """The code also computes every scalar, and what nothing else reads, where it can."""
-        model, status = self.model, Status(self.layout)
+    def _reports(self, reached: Cells) -> dict[str, np.ndarray]:
+        """The code also computes every scalar, and what nothing else reads, where it can.
+
+        It samples no cell just for a vector of these, since the evaluator can draw that later.
+        """
+        model, layout = self.model, self.layout
+        as_it_is, if_reached = Status(layout), Status(layout, only=reached)
         read = {
             r.name for name, each in model.variables.items() for r in each.reads if r.name != name
         }
         return {
-            name: np.flatnonzero(status.defined(name) & self.layout.space(name).fitted)
+            name: np.flatnonzero(
+                (if_reached if variable.dims else as_it_is).defined(name)
+                & layout.space(name).fitted
+            )
             for name, variable in model.variables.items()
             if name in model.uncertain
             and (not variable.dims or name not in read)
             and not isinstance(variable.cases[0].value, Correlation)
         }
+
+    def _refuse_improper(self, reached: Cells) -> None:
+        for step in self.parameters:
+            case = self.model[step.variable].cases[0]
+            assert isinstance(case.value, Draw)
+            idle = np.setdiff1d(self.sampled(step.variable), reached[step.variable])
+            if len(idle) and not distributions(case.value.law) and None in case.value.limits:
+                place = self.layout.space(step.variable).describe(int(idle[0]))
+                raise RunoffError(
+                    f"{case.note.span}: error: no data inform this `flat()` prior{place}, so it has"
+                    " no posterior\nhint: give it a proper prior, or remove what reads it"
+                )
 
     def problem(self, code: str) -> Problem:
         inputs = self.program.inputs

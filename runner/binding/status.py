@@ -1,5 +1,7 @@
 """Which cells are undefined, and which observations are given, before anything is fitted."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ...dsl.expressions import Prev, Ref
@@ -14,7 +16,8 @@ UNDEFINED, GIVEN = 1, 2
 class Status:
     """Flags for every cell. Above those two is one a dimension: before its series' first value."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, only: Mapping[str, np.ndarray] | None = None) -> None:
+        """The variables in `only` count as undefined but for those cells."""
         self._layout, model = layout, layout.model
         shifts = [
             read
@@ -29,6 +32,8 @@ class Status:
         derived = [name for name, each in model.variables.items() if not each.is_column]
         for name, cells in layout.grid.steps(model, schedule(model.variables, derived)):
             self._flags[name][cells] = self._of_statements(model[name], cells)
+            if only and name in only:
+                self._flags[name][np.setdiff1d(cells, only[name])] |= UNDEFINED
 
     def defined(self, name: str) -> np.ndarray:
         return self._flags[name] == 0
