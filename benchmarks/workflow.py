@@ -3,6 +3,7 @@
     python benchmarks/workflow.py faults            sbc, on sound and faulty truths
     python benchmarks/workflow.py library --data DIR    sbc, on every shipped model
     python benchmarks/workflow.py residuals         false alarms and power of `fit --checks`
+    python benchmarks/workflow.py alarms            its false alarms, on exact posteriors
     python benchmarks/workflow.py cost              sbc against the same fits as segments
 
 DIR is the folder of published data sets. Each prints rows of a Markdown table, on one core.
@@ -14,6 +15,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ import pandas as pd
 import runoff
 from library import Study
 from runoff.dsl.library import shipped
+from runoff.runner.checks.trends import patterns
 from runoff.runner.interface import quietly
 from runoff.runner.predictors import load_predictor
 
@@ -86,11 +89,11 @@ def faults(asked: argparse.Namespace) -> None:
         "pooled_link_ratio": pd.concat(companies),
     }
     for name in asked.models or FAULTS:
-        statements = FAULTS[name]
-        sbc_row(f"`{name}`", name, data[name], fits=asked.fits or 200)
+        statements, fits = FAULTS[name], asked.fits or 200
+        sbc_row(f"`{name}`", name, data[name], fits=fits)
         for fault, statement in zip(("twice the noise", "shifted prior"), statements, strict=True):
             with tempfile.TemporaryDirectory() as folder:
-                sbc_row(fault, name, data[name], truth=child(folder, name, statement), fits=50)
+                sbc_row(fault, name, data[name], truth=child(folder, name, statement), fits=fits)
 
 
 def library(asked: argparse.Namespace) -> None:
@@ -118,6 +121,36 @@ def residuals(asked: argparse.Namespace) -> None:
         row(drift, len(others), *(f"{share:.1%}" for share in (*shares, np.mean(others))))
 
 
+def alarms(asked: argparse.Namespace) -> None:
+    """`link_ratio`'s posterior on a grid of `noise` and `fade`, which allows many more trials."""
+    rng, cells = np.random.default_rng(1), np.argwhere(np.tri(9)[::-1])
+    origin, step = cells.T
+    axes = {"origin": origin, "lag": step, "calendar": origin + step}
+    counts, labels = np.bincount(step), pd.DataFrame(axes)
+    links = np.log([3.5, 1.75, 1.45, 1.18, 1.11, 1.08, 1.05, 1.07, 1.02])
+    noise, fade = (each.ravel() for each in np.mgrid[-3:0:70j, 0.003:0.9:70j])
+    sd = np.exp(noise[:, None] - fade[:, None] * np.arange(9))
+    of_means = sd**2 / counts + 1
+    constant = -((noise + 2) ** 2 + (fade / 0.5) ** 2) / 2
+    constant -= ((counts - 1) * np.log(sd) + np.log(of_means) / 2).sum(axis=1)
+    found = []
+    for _ in range(asked.fits or 10_000):
+        y = rng.normal(links[step], np.exp(-1.76 - 0.32 * step))
+        means = np.bincount(step, y) / counts
+        squares = np.bincount(step, (y - means[step]) ** 2)
+        log_density = constant - (squares / sd**2 + means**2 / of_means).sum(axis=1) / 2
+        chances = np.exp(log_density - log_density.max())
+        sds = sd[rng.choice(len(sd), 1000, p=chances / chances.sum())]
+        precision = counts / sds**2 + 1
+        drawn = rng.normal(means * (1 - 1 / precision), precision**-0.5)
+        by_draw = ((y - drawn[:, step]) / sds[:, step]).T
+        given: Any = SimpleNamespace(by_draw=by_draw, weight=np.ones(len(y)), labels=labels)
+        flagged = [each for each in patterns(given, axes) if each.flagged]
+        found.append({f"trend with {p.along}" if p.kind == "trend" else p.kind for p in flagged})
+    for name in ("trend with calendar", "trend with origin", "spread", "period"):
+        row(name, len(found), f"{np.mean([name in each for each in found]):.2%}")
+
+
 def cost(asked: argparse.Namespace) -> None:
     fits = asked.fits or 200
     fakes = [runoff.simulate("link_ratio", TAYLOR_ASHE, seed=seed).data for seed in range(fits)]
@@ -141,7 +174,7 @@ def cost(asked: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    studies = {each.__name__: each for each in (faults, library, residuals, cost)}
+    studies = {each.__name__: each for each in (faults, library, residuals, alarms, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--data", type=Path)

@@ -34,6 +34,8 @@ def _link_ratios(axes: Axes, outcome: str, ratios: Sequence[Implied]) -> None:
     axes.plot(lags, [each.observed for each in ratios], "o", color=INK, label="your data")
     if low.min() > 0 and high.max() > 20 * low.min():
         axes.set_yscale("log")
+        if high.max() < 1000 * low.min():
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set_minor_formatter(NullFormatter())
     axes.yaxis.set_major_formatter(amounts())
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
