@@ -1,5 +1,6 @@
 """A `~` as plain expressions: its support, its truncation and its log density."""
 
+import math
 from functools import reduce
 
 from .distributions import FAMILIES, log
@@ -21,7 +22,8 @@ def is_discrete(law: Distribution | Mixture) -> bool:
 
 def support(law: Distribution | Mixture) -> Bounds:
     if isinstance(law, Mixture):
-        lows, highs = zip(*map(support, distributions(law)), strict=True)
+        points = [(part, part) for _, part in law.parts if isinstance(part, Expr)]
+        lows, highs = zip(*map(support, distributions(law)), *points, strict=True)
         return (
             None if None in lows else _combined("min", *lows),
             None if None in highs else _combined("max", *highs),
@@ -63,13 +65,16 @@ def is_open(law: Distribution) -> bool:
 
 
 def has_mean(draw: Draw) -> bool:
-    """Whether the outcome has one: the exponential of a heavy tail has none."""
+    """Whether the outcome has one: a Cauchy has none, nor has the exponential of a heavy tail."""
     exponentiated = any(
         isinstance(node, Call) and node.function in ("exp", "expm1") and Drawn() in walk(node)
         for node in walk(draw.inverse)
     )
-    heavy = any(FAMILIES[part.family].heavy for part in distributions(draw.law))
-    return not (exponentiated and heavy and draw.bounds[1] is None)
+    families = [part.family for part in distributions(draw.law)]
+    if exponentiated:
+        return draw.bounds[1] is not None or not any(FAMILIES[each].heavy for each in families)
+    squashed = any(isinstance(n, Call) and n.function == "inv_logit" for n in walk(draw.inverse))
+    return squashed or None not in limits(draw) or not {"cauchy", "half_cauchy"} & set(families)
 
 
 def log_mass(draw: Draw) -> Expr:
@@ -77,22 +82,40 @@ def log_mass(draw: Draw) -> Expr:
     if draw.bounds == (None, None) or not distributions(draw.law):
         return ZERO
     parts = draw.law.parts if isinstance(draw.law, Mixture) else ((ONE, draw.law),)
-    return log(add(*(chance * _mass(part, draw.bounds) for chance, part in parts)))
+    mass = add(*(chance * _mass(part, draw.bounds) for chance, part in parts))
+    return ZERO if mass == ONE else log(mass)
 
 
 def _mass(part: Distribution | Expr, bounds: Bounds) -> Expr:
     if isinstance(part, Expr):
         return within(part, bounds) or ONE
+    # A cdf is not exact at the very ends of its support.
+    (low, high), (least, most) = bounds, support(part)
+    low = None if _combined("max", least, low) == least else low
+    high = None if _combined("min", most, high) == most else high
+    if not FAMILIES[part.family].discrete:
+        return _between(part, low, high)
+    # Counts keep both their bounds, so what is cut off ends one below the lower.
+    high = high and call("floor", high)
+    if low is None or isinstance(low, Number):
+        return _between(part, low and Number(math.ceil(low.value) - 1), high)
+    # The data may cut nothing off some cells, and no back end has a cdf at -1.
+    cut = call("max", -call("floor", -low) - 1, 0)
+    return _between(part, cut, high) + call("<=", low, 0) * _between(part, None, ZERO)
+
+
+def _between(part: Distribution, low: Expr | None, high: Expr | None) -> Expr:
+    """The chance of being above `low`, and at most `high`."""
     family = FAMILIES[part.family]
-    low, high = bounds
-    if family.discrete:
-        # Counts keep both their bounds, so what is cut off ends one below the lower.
-        low = low and -call("floor", -low) - 1
-        high = high and call("floor", high)
-    if high is not None:
-        return family.cdf(high, *part.args) - (family.cdf(low, *part.args) if low else 0)
-    assert low is not None
-    return family.tail(low, *part.args) if family.tail else 1 - family.cdf(low, *part.args)
+    cdf, tail, args = family.cdf, family.tail, part.args
+    if low is None:
+        return ONE if high is None else cdf(high, *args)
+    if high is None:
+        return tail(low, *args) if tail else 1 - cdf(low, *args)
+    if tail is None:
+        return cdf(high, *args) - cdf(low, *args)
+    # The same difference, in a form that keeps its digits far out in either tail.
+    return cdf(high, *args) * tail(low, *args) - cdf(low, *args) * tail(high, *args)
 
 
 def log_density(draw: Draw) -> Expr:

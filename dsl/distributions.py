@@ -63,8 +63,12 @@ def _t_cdf(z: Expr, df: Expr) -> Expr:
 
 def _inverse_gaussian_cdf(x: Expr, mean: Expr, shape: Expr) -> Expr:
     root = sqrt(shape / _above_zero(x))
-    reflected = log(phi(-root * (x / mean + 1)) + 1e-300)
-    return phi(root * (x / mean - 1)) + exp(2 * shape / mean + reflected)
+    near, far = root * (x / mean - 1), root * (x / mean + 1)
+    # The usual second term, `exp(2 * shape / mean) * phi(-far)`, overflows when the cv is small.
+    # Past 30 sds, Mills' ratio is carried on by its leading terms.
+    held = call("min", far, 30)
+    mills = phi(-held) * (held + 1 / held) / (far + 1 / far)
+    return phi(near) + exp((held**2 - near**2) / 2) * mills
 
 
 def _moments(convert: Callable[[Expr, Expr], tuple[Expr, ...]]) -> dict[tuple[str, ...], Any]:

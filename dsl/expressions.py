@@ -153,6 +153,8 @@ class Drawn(Expr):
 
 
 ZERO, ONE, INFINITY = Number(0), Number(1), Number(math.inf)
+EARLIEST_YEAR = 1800
+"""A number from here up, compared with a position, was meant as a year."""
 
 
 def call(function: str, *operands: Operand) -> Expr:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from os.path import isdir, isfile  # Unlike `Path`'s, these say no to a name that is too long.
 from pathlib import Path
 
 from . import syntax
@@ -25,7 +26,7 @@ def shipped(pattern: str = "*.spec") -> dict[str, Path]:
 def locate(spec: str | Path) -> Path:
     """The file that a command's SPEC means: a path, or the name of a shipped model."""
     for path in (Path(spec), Path(f"{spec}.spec")):
-        if path.is_file():
+        if isfile(path):
             return path
     if str(spec) in (models := shipped()):
         return models[str(spec)]
@@ -38,7 +39,7 @@ def locate(spec: str | Path) -> Path:
 
 def spec_files(path: Path) -> list[Path]:
     """A file itself, or all the specs under a folder."""
-    files = sorted(path.rglob("*.spec")) if path.is_dir() else [path]
+    files = sorted(path.rglob("*.spec")) if isdir(path) else [path]
     if not files:
         raise RunoffError(f"there is no .spec file in {path}")
     return files
@@ -46,7 +47,7 @@ def spec_files(path: Path) -> list[Path]:
 
 def is_folder(spec: str | Path) -> bool:
     """A spec of the same name comes first, since a saved run is often named after its model."""
-    return Path(spec).is_dir() and str(spec) not in shipped() and not Path(f"{spec}.spec").exists()
+    return isdir(spec) and str(spec) not in shipped() and not isfile(f"{spec}.spec")
 
 
 def is_shipped(source: Source) -> bool:
@@ -82,7 +83,7 @@ class Finder:
         here = Path(asker.path).absolute()
         for folder in (Path(asker.path).parent, self.library, self.library / "blocks"):
             path = folder / f"{name}.spec"
-            exists = path.is_file() if self.texts is None else path in self.texts
+            exists = isfile(path) if self.texts is None else path in self.texts
             if path.absolute() != here and exists:
                 return self.files.get(path.absolute()) or self.add(self._source(path))
         return None

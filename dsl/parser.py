@@ -14,6 +14,7 @@ from . import syntax
 from .cache_folder import cache_folder
 from .diagnostics import Diagnostic, RunoffError, Source, Span, SpecError, mistake
 from .scanner import Piece, Scanner
+from .sizes import MAX_TERMS, too_large
 from .syntax_errors import explain
 from .tree_builder import TreeBuilder
 
@@ -140,12 +141,14 @@ class _FileParser:
 
     def _pieces(self) -> list[Piece]:
         pieces: list[Piece] = []
-        faults = 0
+        faults = terms = 0
         for piece in self.scanner.pieces():
             if len(pieces) == MAX_STATEMENTS:
                 title = f"a spec may hold at most {MAX_STATEMENTS:,} statements"
                 hint = "one statement can cover every label of a dimension, as `level[origin]` does"
                 raise SpecError([self.scanner.fault(piece.words[0], title, hint)])
+            if (terms := terms + piece.least_terms) > MAX_TERMS:
+                raise too_large(self.scanner.span(piece.words[0].start, piece.words[-1].end))
             pieces.append(piece)
             faults += piece.fault is not None
             if faults > MAX_ERRORS:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from .diagnostics import Diagnostic, Source, Span
@@ -28,6 +29,7 @@ CLAUSE_WORDS = ("in", "where", "weight", "assumed")
 OPERATORS = ("+", "-", "*", "/", "^", "=", "~", "==", "!=", "<", "<=", ">", ">=")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
+_ARITHMETIC = frozenset("+-*/^")
 _UNFINISHED = frozenset((*OPERATORS, ",", *INNER_WORDS))
 
 COMMENT = r"#.*"
@@ -51,6 +53,14 @@ class Piece:
 
     words: list[Word]
     fault: Diagnostic | None = None
+
+    @property
+    def least_terms(self) -> int:
+        """Found without parsing: an operator after a value is a term, and brings in another."""
+        return 2 * sum(
+            word.text in _ARITHMETIC and (before.text[-1].isalnum() or before.text == ")")
+            for before, word in pairwise(self.words)
+        )
 
 
 class Scanner:

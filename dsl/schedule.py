@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from .diagnostics import mistake
-from .expressions import Mix, Prev, Read
+from .expressions import Mix, Prev, Read, Total
 from .ir import Variable
 
 type Edges = Mapping[str, Sequence[Read]]
@@ -59,11 +59,12 @@ def _loop(variables: Mapping[str, Variable], edges: Edges) -> Loop:
             return Loop(dim, directions.pop(), _ordered(variables, rest))
     shown = [name for name in edges if not variables[name].hidden] or list(edges)
     names = " and ".join(f"`{name}`" for name in shown)
-    raise mistake(
-        variables[shown[0]].cases[0].note.span,
-        f"{names} {'depends on itself' if len(shown) == 1 else 'depend on each other'}",
-        "a cycle must step back in time: read an earlier cell with `prev(...)`",
-    )
+    hint = "a cycle must step back in time: read an earlier cell with `prev(...)`"
+    summed = [read.name for reads in edges.values() for read in reads if isinstance(read, Total)]
+    if outcomes := [name for name in summed if variables[name].is_column]:
+        hint = f"a model cannot add up its own outcome; for a unit, write `typical({outcomes[0]})`"
+    title = f"{names} {'depends on itself' if len(shown) == 1 else 'depend on each other'}"
+    raise mistake(variables[shown[0]].cases[0].note.span, title, hint)
 
 
 def _components(edges: Edges) -> Iterator[dict[str, None]]:

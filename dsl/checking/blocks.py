@@ -33,7 +33,8 @@ def expand_blocks(found: Outline, finder: Finder) -> None:
                 uses += 1
                 if depth == MAX_DEPTH or uses > MAX_USES:
                     title = f"blocks nest over {MAX_DEPTH} deep, or are used over {MAX_USES} times"
-                    raise mistake(rule.statement.span, title, "a block cannot use itself")
+                    place = block.name if depth == MAX_DEPTH else rule.statement
+                    raise mistake(place.span, title, "a block cannot use itself")
                 if (statements := statements + len(block.body) - 1) > MAX_STATEMENTS:
                     raise too_many_statements(rule.statement.span)
                 body: dict[str, list[Rule]] = {}
@@ -103,7 +104,9 @@ def _instance(block: syntax.Block, name: str, use: Rule, taken: set[str]) -> dic
         body: syntax.Relation = _localised(statement, renamed, arguments, use.brackets)
         brackets = body.left.dims if isinstance(body.left, syntax.Indexed) else None
         if local == "self":
-            body, brackets = replace(body, guard=_both(relation.guard, body.guard)), use.brackets
+            # Messages about `self` belong at the line that uses the block.
+            body = replace(body, guard=_both(relation.guard, body.guard), span=relation.span)
+            brackets = use.brackets
         comments, written = (use.comments, use.written or relation) if index == 0 else ((), None)
         judged = local == "self" and use.judged
         rule = Rule(

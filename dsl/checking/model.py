@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 
 from .. import syntax
 from ..diagnostics import Diagnostic, SpecError, did_you_mean, mistake
@@ -111,7 +112,7 @@ def _check_brackets(scope: Scope) -> None:
             row = (syntax.Name("row", span=column.declared.span),)
             written.insert(0, column.declared.dims or row)
         with found.collecting():
-            if name in scope.dims:
+            if name in (scope.dims if column else scope.bracketed):
                 span = (
                     column.declared.span
                     if column
@@ -139,6 +140,14 @@ def _agreed(name: str, written: list[tuple[syntax.Name, ...]]) -> Dims:
             title = f"brackets hold up to {MAX_DIMS} dimensions, each once"
             raise mistake(each[-1].span, title, "remove some")
         if {dim.name for dim in each} != set(dims):
+            if each[0].span.source != written[0][0].span.source:
+                theirs = f"{name}[{', '.join(dim.name for dim in each)}]"
+                hint = (
+                    f"write `{theirs}`, or replace all its cells with a statement without `where`"
+                )
+                raise mistake(
+                    written[0][0].span, f"`{name}` has other brackets in the parent", hint
+                )
             hint = f"write `{name}[{', '.join(dims)}]` each time"
             raise mistake(each[0].span, f"`{name}` has other brackets elsewhere", hint)
     return dims
@@ -226,11 +235,11 @@ def _check_variation(scope: Scope, name: str, case: Case, rule: Rule) -> None:
         ]
         keyword = "data " if name in scope.outline.columns else ""
         wider = ", ".join(scope.normal([*own, *lacking]))
-        raise mistake(
-            culprits[0].span if culprits else case.note.span,
-            f"this varies by {listed(lacking)}, but `{name}` does not",
-            f"write `{keyword}{name}[{wider}]`, or reduce this with `mean(...)` or `sum(...)`",
-        )
+        hint = f"write `{keyword}{name}[{wider}]`, or reduce this with `mean(...)` or `sum(...)`"
+        if lacking == ["row"]:
+            hint = "a column without brackets has one value a row: give it brackets, or use `const`"
+        span = culprits[0].span if culprits else case.note.span
+        raise mistake(span, f"this varies by {listed(lacking)}, but `{name}` does not", hint)
 
 
 def _check_directives(
@@ -245,7 +254,8 @@ def _check_directives(
         note = replace(note_on(statement), comments=statement.comments)
         with found.collecting():
             if isinstance(statement, syntax.Exclude):
-                exclusions.append(_exclusion(scope, statement, note, outcomes))
+                exclusion = _exclusion(scope, statement, note, outcomes)
+                exclusions.append(_of_whole_tuples(scope, exclusion))
             else:
                 horizon = Case(_horizon(scope, statement), note)
     return tuple(exclusions), horizon
@@ -271,6 +281,13 @@ def _exclusion(
     return Exclusion(tuple(fitting), test, note)
 
 
+def _of_whole_tuples(scope: Scope, exclusion: Exclusion) -> Exclusion:
+    """The columns of a `multinomial` have one density, so they are left out together."""
+    named = exclusion.outcomes
+    tuples = [each.sum_of for each in scope.variables.values() if {*each.sum_of} & {*named}]
+    return replace(exclusion, outcomes=tuple(dict.fromkeys(chain(*tuples, named))))
+
+
 def _horizon(scope: Scope, statement: syntax.Horizon) -> Expr:
     scope.require_fixed(statement.years, "`horizon`")
     years = value(scope, statement.years)
@@ -282,9 +299,10 @@ def _horizon(scope: Scope, statement: syntax.Horizon) -> Expr:
 
 
 def _check_groups(scope: Scope) -> None:
-    for each in scope.compared_with_numbers:
-        if each.name not in scope.ordered and not scope.outline.faults:
-            hint = f'compare it with text, as in `{each.name} == "1"`'
+    for each, number in scope.compared_with_numbers:
+        if each.name not in {*scope.ordered, "row"} and not scope.outline.faults:
+            label = number.text if isinstance(number, syntax.Number) else "1"
+            hint = f'compare it with text, as in `{each.name} == "{label}"`'
             title = f"`{each.name}` is a group, so it has no positions"
             scope.outline.faults.append(Diagnostic(each.span, title, hint))
     for name, column in scope.outline.columns.items():

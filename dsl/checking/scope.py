@@ -34,7 +34,7 @@ class Scope:
         """The user's name that each hidden variable serves."""
         self.owner = ""
         self.terms = 0
-        self.compared_with_numbers: list[syntax.Name] = []
+        self.compared_with_numbers: list[tuple[syntax.Name, syntax.Node]] = []
         self._hoisted: dict[tuple[Case, ...], str] = {}
         self._find_dimensions()
         self.dims_by_name: dict[str, Dims] = {}
@@ -49,6 +49,9 @@ class Scope:
             if name not in found.columns and any(rule.is_random for rule in rules)
         ]
         self.uncertain = reachable(random, readers)
+        self._infinite = (
+            reachable([] if self.declares("inf") else ["inf"], readers) - self.uncertain
+        )
 
     def _find_dimensions(self) -> None:
         found = self.outline
@@ -60,9 +63,12 @@ class Scope:
         used = [dim.name for dims in keyed for dim in dims or ()] + ["row"] * self.by_row
         used += ["calendar"] * ("origin" in used and "lag" in used)
         of_constants = [dim.name for rule in rules for dim in rule.brackets or ()]
+        self.bracketed = {*of_constants, *(dim.name for dims in keyed for dim in dims or ())}
+        """The dimensions that the spec names. A value may hide the others, `row` and `calendar`."""
         self.dims: Dims = tuple(dict.fromkeys(used + of_constants))
         self.has_calendar = "origin" in self.dims and "lag" in self.dims
         counted = {each.name for each in _counted((statements, tuple(found.exclusions)))}
+        counted -= found.rules.keys()
         self.ordered = set(self.dims) & (counted | {"origin", "lag"})
         self.ordered |= {"calendar"} if self.has_calendar else set()
         self.optional_dims = tuple(dim for dim in self.dims if dim not in {*used, *self.ordered})
@@ -71,7 +77,11 @@ class Scope:
         return name in self.outline.rules or name in self.outline.columns
 
     def is_dimension(self, node: syntax.Node) -> bool:
-        return isinstance(node, syntax.Name) and node.name in self.dims
+        return (
+            isinstance(node, syntax.Name)
+            and node.name in self.dims
+            and not self.declares(node.name)
+        )
 
     def dimension(self, node: syntax.Node) -> str:
         if isinstance(node, syntax.Name) and node.name in self.dims:
@@ -81,6 +91,9 @@ class Scope:
 
     def reads_parameters(self, node: syntax.Node) -> bool:
         return any(each.name in self.uncertain for each in names(node))
+
+    def may_be_infinite(self, node: syntax.Node) -> bool:
+        return any(each.name in self._infinite for each in names(node))
 
     def require_fixed(self, node: syntax.Node, what: str) -> None:
         for each in names(node):

@@ -20,6 +20,7 @@ from .trees import names, require_arguments
 from .values import cases_of, condition, distribution, value
 
 _JOINT = {"dirichlet": structured.dirichlet, "gp": structured.gp, "lkj": structured.lkj}
+_VAST = 1e18
 
 
 def check_rule(
@@ -153,9 +154,20 @@ def _observation(scope: Scope, name: str, statement: syntax.Relation) -> dict[st
         law = _law(scope, node)
     if not distributions(law):
         raise mistake(node.span, "`flat()` says nothing about an outcome", "choose a distribution")
-    return {
-        name: observed(Draw(law, side, _bounds(scope, statement, law), weight=weight), name, left)
-    }
+    bounds = _finite(scope, statement, _bounds(scope, statement, law))
+    return {name: observed(Draw(law, side, bounds, weight=weight), name, left)}
+
+
+def _finite(scope: Scope, statement: syntax.Relation, bounds: Bounds) -> Bounds:
+    """A bound may be `inf` in some cells alone, where a cdf would have no gradient."""
+    if statement.bounds is None:
+        return bounds
+    low, high = bounds
+    if low and scope.may_be_infinite(statement.bounds[0]):
+        low = call("max", low, -_VAST)
+    if high and scope.may_be_infinite(statement.bounds[1]):
+        high = call("min", high, _VAST)
+    return low, high
 
 
 def _law(scope: Scope, node: syntax.Call) -> Distribution | Mixture:

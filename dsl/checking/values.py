@@ -8,6 +8,7 @@ from .. import syntax
 from ..diagnostics import did_you_mean, mistake
 from ..distributions import FAMILIES, STRUCTURED, Domain
 from ..expressions import (
+    EARLIEST_YEAR,
     INFINITY,
     ZERO,
     Call,
@@ -46,7 +47,6 @@ CALLABLE = [
     ),
 ]
 _OF_DIMENSION = {"last": Last, "label": Label, "years": Years, "position": Position}
-_EARLIEST_YEAR = 1800
 _MAX_STEPS = 1000
 
 
@@ -121,11 +121,11 @@ def _compare_label(scope: Scope, node: syntax.Binary) -> Expr | None:
             test = Is(scope.dimension(subject), other.value)
             return test if node.operator == "==" else call("not", test)
         if isinstance(subject, syntax.Name) and scope.is_dimension(subject):
-            if subject.name in ("origin", "calendar") and _literal(scope, other) >= _EARLIEST_YEAR:
+            if subject.name in ("origin", "calendar") and _literal(scope, other) >= EARLIEST_YEAR:
                 fixed = show(node).replace(subject.name, f"label({subject.name})", 1)
                 hint = f"to use the years in your data, write `{fixed}`"
                 raise mistake(subject.span, f"`{subject.name}` is a position, not a year", hint)
-            scope.compared_with_numbers.append(subject)
+            scope.compared_with_numbers.append((subject, other))
     return None
 
 
@@ -181,9 +181,9 @@ def distribution(scope: Scope, name: str, node: syntax.Call) -> Distribution:
         hint = "write " + " or ".join(f"`{name}({usage})`" for usage in usages)
         raise mistake(node.span, f"`{name}` cannot be built from {listed(given)}", hint)
     args = {key: value(scope, given[key]) for key in form}
-    spreads: dict[str, Domain] = {"sd": "positive", "variance": "positive", "cv": "positive"}
     for key, arg in args.items():
-        _check_domain(name, key, arg, family.parameters.get(key) or spreads.get(key), given[key])
+        by_name = "positive" if key in ("sd", "variance", "cv") else family.support
+        _check_domain(name, key, arg, family.parameters.get(key, by_name), given[key])
     for low, high in (("low", "high"), ("p5", "p95")):
         match args.get(low), args.get(high):
             case Number(lower), Number(upper) if lower >= upper:
@@ -202,7 +202,7 @@ def distribution(scope: Scope, name: str, node: syntax.Call) -> Distribution:
     return Distribution(name, family.named[form](*shared), tuple(zip(form, shared, strict=True)))
 
 
-def _check_domain(name: str, key: str, arg: Expr, domain: Domain | None, node: syntax.Node) -> None:
+def _check_domain(name: str, key: str, arg: Expr, domain: Domain, node: syntax.Node) -> None:
     if not isinstance(arg, Number):
         return
     number = arg.value
@@ -210,7 +210,7 @@ def _check_domain(name: str, key: str, arg: Expr, domain: Domain | None, node: s
         "positive": (0 < number < math.inf, "above 0"),
         "unit": (0 <= number <= 1, "between 0 and 1"),
         "count": (number >= 0 and float(number).is_integer(), "a whole number"),
-    }.get(domain or "", (math.isfinite(number), "finite"))
+    }.get(domain, (math.isfinite(number), "finite"))
     if not fits:
         raise mistake(node.span, f"the {key} of `{name}` must be {wanted}", "change this number")
 

@@ -32,7 +32,7 @@ from ...dsl.expressions import (
 from ...dsl.functions import COMPARISONS, FUNCTIONS
 from ...dsl.ir import Model
 from .grid import Grid, Space
-from .links import partial_cells, series, summed
+from .links import keys_covered, partial_cells, series, summed
 
 type Overrides = dict[Expr, np.ndarray]
 
@@ -80,7 +80,7 @@ class Calculator(ABC):
             case Count(dims, over):
                 source = self.grid.space(dims)
                 kept = self.grid.space(tuple(dim for dim in dims if dim not in over))
-                counts = np.bincount(source.into(kept), source.fitted, kept.size)
+                counts = np.bincount(source.into(kept), keys_covered(source, over), kept.size)
                 return counts[space.into(kept)[cells], None]
             case Mix():
                 return self._mix(expr, space, cells)

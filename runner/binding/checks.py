@@ -1,14 +1,35 @@
 """Refuses data that the likelihood cannot take, naming the cells."""
 
+import json
 from collections.abc import Iterator
 
 import numpy as np
 
-from ...dsl.densities import distributions, is_discrete, is_open, on_point_mass, support, within
+from ...dsl.densities import (
+    distributions,
+    is_discrete,
+    is_open,
+    limits,
+    on_point_mass,
+    support,
+    within,
+)
 from ...dsl.diagnostics import RunoffError
 from ...dsl.distributions import FAMILIES
-from ...dsl.expressions import Call, Drawn, Expr, Number, Prev, Read, Ref, reads, walk
-from ...dsl.ir import Bounds, Draw
+from ...dsl.expressions import (
+    Call,
+    Drawn,
+    Expr,
+    Number,
+    OfDimension,
+    Prev,
+    Read,
+    Ref,
+    call,
+    reads,
+    walk,
+)
+from ...dsl.ir import Bounds, Draw, Mixture
 from ...dsl.spelling import spell
 from .grid import Space
 from .layout import Layout
@@ -64,6 +85,15 @@ def _check_arguments(layout: Layout, task: Task, draw: Draw) -> None:
                 fits, wanted = _DOMAINS[domain]
                 why = f"{wanted}, as the {key} of a {law.family}"
                 _require(layout, task, arg, fits(_on(layout, task, arg)), why)
+    for chance, _ in draw.law.parts if isinstance(draw.law, Mixture) else ():
+        if _is_fixed(layout, chance):
+            # Chances that add up to 1 may leave a rounding error.
+            fits = _on(layout, task, chance) >= -1e-12
+            _require(layout, task, chance, fits, "0 or more, as a chance in a mixture")
+    low, high = limits(draw)
+    if low and high and _is_fixed(layout, low - high) and not is_discrete(draw.law):
+        ordered = _on(layout, task, low) < _on(layout, task, high)
+        _require(layout, task, call("<", low, high), ordered, "true, to leave room for a value")
 
 
 def _check_observation(layout: Layout, task: Task) -> None:
@@ -117,9 +147,13 @@ def _require(
     if holds.all():
         return
     space, cells = layout.space(task.name), task.cells[~holds]
-    lines = [f"{task.case.note.span}: error: `{spell(expr)}` must be {wanted}, and is not:"]
+    title = f"{task.case.note.span}: error: `{spell(expr)}` must be {wanted}, and is not"
+    leaves = [read for read in reads(expr) if type(read) in (Ref, Prev)]
+    if not _varies(layout, expr):
+        values = "".join(f"; {_stated(layout, read, space, cells[0])}" for read in leaves)
+        raise RunoffError(f"{title}{values}\nhint: change the numbers in `{task.case.note.text}`")
+    lines = [f"{title}:"]
     for cell in cells[:_SHOWN]:
-        leaves = [read for read in reads(expr) if type(read) in (Ref, Prev)]
         values = [_stated(layout, read, space, cell) for read in leaves]
         lines.append(f" {space.describe(cell)}: {', '.join(values) or 'in the spec'}")
     if len(cells) > _SHOWN:
@@ -132,6 +166,13 @@ def _require(
         hints.append(f"to leave that out, add `exclude {task.name} where {tests}`")
     hints = hints or ["correct the data, or leave out what needs this with `exclude` or `where`"]
     raise RunoffError("\n".join([*lines, *(f"hint: {hint}" for hint in hints)]))
+
+
+def _varies(layout: Layout, expr: Expr) -> bool:
+    return any(
+        layout.model[node.name].dims if isinstance(node, Read) else isinstance(node, OfDimension)
+        for node in walk(expr)
+    )
 
 
 def _stated(layout: Layout, read: Read, space: Space, cell: int) -> str:
@@ -151,5 +192,5 @@ def _selecting(space: Space, cell: int) -> str:
         label = space.grid.label(dim, int(space.at[dim][cell]))
         subject = dim if dim in ("lag", "row") or dim in space.grid.labels else f"label({dim})"
         plain = label.isdecimal() and dim not in space.grid.labels
-        tests.append(f"{subject} == {label}" if plain else f'{subject} == "{label}"')
+        tests.append(f"{subject} == {label if plain else json.dumps(label, ensure_ascii=False)}")
     return " and ".join(tests)

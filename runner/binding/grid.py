@@ -128,7 +128,7 @@ class Space:
         """Each cell's position on every dimension that it determines."""
         grid = self.grid
         if self.dims == ("row",):
-            return grid.rows
+            return grid.rows | {"row": self.all + 1}
         combination, *positions = np.unravel_index(self.all, self.shape)
         codes = (
             np.unravel_index(self._combinations[combination], self._radix) if self._groups else ()
@@ -194,6 +194,8 @@ class Space:
     def describe(self, cell: int | np.integer) -> str:
         """` at origin 2019, lag 3`, or nothing for a scalar."""
         if self.dims == ("row",):
-            return f" on {self.grid.table.places.iloc[int(cell)]}"
+            places = self.grid.table.places
+            ahead = int(cell) + 1 - len(places)
+            return f" on new row {ahead}" if ahead > 0 else f" on {places.iloc[int(cell)]}"
         parts = [f"{dim} {self.grid.label(dim, int(self.at[dim][cell]))}" for dim in self.dims]
         return f" at {', '.join(parts)}" if parts else ""

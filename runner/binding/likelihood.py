@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.expressions import ZERO, Is, Prev, walk
+from ...dsl.expressions import ZERO, Prev
 from ...dsl.ir import Draw, Variable
 from ..reading.wording import counted
 from .grid import Space
 from .layout import Layout
+from .mismatches import data_notes
 from .status import Status
 
 _LISTED = 8
@@ -27,11 +28,11 @@ class Likelihood:
 
 
 def choose(layout: Layout, status: Status) -> Likelihood:
-    found = Likelihood(notes=_data_notes(layout))
+    found = Likelihood(notes=data_notes(layout))
     kept: dict[str, np.ndarray] = {}
     for outcome in layout.model.outcomes:
         name, space = outcome.name, layout.space(outcome.name)
-        observed, given = ~np.isnan(layout.fixed[name]), status.given(outcome)
+        observed, given = _observed(layout, name), status.given(outcome)
         stated = layout.cases[name].any(axis=0)
         kept[name] = observed & stated & ~given
         found.given[name] = np.flatnonzero(observed & ~kept[name])
@@ -45,9 +46,8 @@ def choose(layout: Layout, status: Status) -> Likelihood:
         left_out = []
         for name in exclusion.outcomes:
             space = layout.space(name)
-            mask = (layout.numbers(exclusion.condition, space, space.all) == 1) & ~np.isnan(
-                layout.fixed[name]
-            )
+            mask = layout.numbers(exclusion.condition, space, space.all) == 1
+            mask &= _observed(layout, name)
             kept[name] &= ~mask
             left_out += [_listing(name, space, mask)] * bool(mask.any())
             cells = [f"{name}{space.describe(cell)}" for cell in np.flatnonzero(mask)]
@@ -73,6 +73,12 @@ def choose(layout: Layout, status: Status) -> Likelihood:
             "\nhint: a model of link ratios needs at least two lags"
         )
     return found
+
+
+def _observed(layout: Layout, name: str) -> np.ndarray:
+    """A tuple is observed where any of its columns is, so that a blank one is not passed over."""
+    tuples = (each.sum_of for each in layout.model.variables.values() if name in each.sum_of)
+    return np.any([~np.isnan(layout.fixed[column]) for column in next(tuples, (name,))], axis=0)
 
 
 def _counts(layout: Layout, outcome: Variable) -> np.ndarray:
@@ -102,29 +108,3 @@ def _listing(name: str, space: Space, mask: np.ndarray) -> str:
     shown = [space.describe(cell)[4:] for cell in cells[:_LISTED]]
     more = [f"and {len(cells) - _LISTED} more"] * (len(cells) > _LISTED)
     return f"{counted(len(cells), 'cell')} of {name} ({'; '.join(shown + more)})"
-
-
-def _data_notes(layout: Layout) -> list[str]:
-    model, grid = layout.model, layout.grid
-    frame, notes = grid.table.frame, []
-    tested: dict[str, set[str]] = {}
-    guards = [case.guard for each in model.variables.values() for case in each.cases if case.guard]
-    for node in (node for guard in guards for node in walk(guard)):
-        if isinstance(node, Is):
-            tested.setdefault(node.dim, set()).add(node.label)
-    for dim, labels in grid.labels.items():
-        if dim not in frame:
-            notes.append(f"The data have no `{dim}`, so constants keyed by it take their `else`.")
-        elif len(labels) > 1 and dim in model.optional_dims and "row" not in model.dims:
-            hint = f"fit each with `--by {dim}`, or add `{dim}` to the brackets of the data"
-            raise grid.table.error(
-                f"constants are keyed by `{dim}`, which takes several values", hint
-            )
-        elif dim in tested and not tested[dim] & set(labels):
-            named = ", ".join(sorted(tested[dim]))
-            notes.append(f"The spec names {dim} {named}; the data have none of these.")
-    for name, variable in model.variables.items():
-        optional = variable.default is not None and name in frame
-        if optional and (blank := int(frame[name].isna().to_numpy()[grid.observed].sum())):
-            notes.append(f"`{name}` is blank on {counted(blank, 'row')}, and takes its default.")
-    return notes

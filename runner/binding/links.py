@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.expressions import Call, Correlation, Expr, Mix, Prev, Read, Total
+from ...dsl.expressions import Call, Correlation, Dims, Expr, Mix, Prev, Read, Total
 from ...dsl.ir import Case, Draw, Model
 from .grid import Space
 
@@ -71,12 +71,21 @@ def summed(
     if total.whole:
         covered = np.all([source.at[dim] <= source.grid.last[dim] for dim in total.over], axis=0)
     else:
-        covered = source.fitted
+        covered = keys_covered(source, total.over)
     place = np.full(space.size, -1)
     place[cells] = np.arange(len(cells))
     owners = place[source.into(space)]
     terms = np.flatnonzero(covered & (owners >= 0))
     return owners[terms], terms
+
+
+def keys_covered(source: Space, over: Dims) -> np.ndarray:
+    """Which cells are terms of a sum: those observed or, in a new period, those that ever were."""
+    grid = source.grid
+    kept = grid.space(tuple(dim for dim in source.dims if dim not in over))
+    timeless = grid.space(tuple(dim for dim in source.dims if dim in over or dim in grid.labels))
+    unseen = ~kept.fitted[source.into(kept)]
+    return source.fitted | (unseen & timeless.fitted[source.into(timeless)])
 
 
 def series(mix: Mix, space: Space, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

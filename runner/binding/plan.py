@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...dsl.densities import distributions
 from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import Mix, Prev, Ref
 from ...dsl.ir import Case, Draw, Variable
@@ -15,6 +16,10 @@ from .links import Link, case_expressions, links
 
 type Cells = Mapping[str, np.ndarray]
 """Cells of each of some variables."""
+
+FROM_ZERO = (
+    "a model of increments, such as `standard_paid` or `overdispersed`, can develop from zero"
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,8 @@ class Plan:
             cells = cells[(self._root[name][cells] >= 0) & unknown[name][cells]]
             if len(cells):
                 tasks += self._expand(model[name], cells, self._root[name][cells], scoring=False)
-        for name in [name for name in model.variables if name not in computable]:
+        columns = [name for name in model.variables if name not in computable]
+        for name in sorted(columns, key=lambda name: model[name].hidden):
             self._lack(name, np.flatnonzero((self._root[name] >= 0) & unknown[name]))
         # Reversed, a cell's first case comes last, and so wins where several may apply.
         return tasks[::-1]
@@ -120,7 +126,7 @@ class Plan:
                 self._off_the_grid(variable, link, own[link.readers[~exists]])
                 traced.append(Link(link.read, link.readers[exists], link.sources[exists]))
             if self.predicting and isinstance(case.value, Draw):
-                self._refuse_zero_scales(name, case.value, own)
+                self._refuse_impossible_draws(name, case.value, own)
             yield Task(name, case, own, tuple(traced), unsure)
 
     def _off_the_grid(self, variable: Variable, link: Link, cells: np.ndarray) -> None:
@@ -138,12 +144,14 @@ class Plan:
                 variable.name, cells, problem, "`sum` and `mean` cover only the fitted data"
             )
 
-    def _refuse_zero_scales(self, name: str, draw: Draw, cells: np.ndarray) -> None:
+    def _refuse_impossible_draws(self, name: str, draw: Draw, cells: np.ndarray) -> None:
+        if not distributions(draw.law):
+            problem = "which no data inform, and whose prior is `flat()`"
+            self._fault(name, cells, problem, "give it a prior that can be drawn from")
         for scale in draw.scales:
             zero = self.layout.numbers(scale, self.layout.space(name), cells) == 0
             problem = f"which would be a ratio to zero: `{spell(scale)}` is 0 there"
-            hint = "a model of increments, such as `standard_paid`, can develop from zero"
-            self._fault(name, cells[zero], problem, hint)
+            self._fault(name, cells[zero], problem, FROM_ZERO)
 
     def _lack(self, name: str, cells: np.ndarray) -> None:
         hint = "add it to the data, or `exclude` the cell that needs it: nothing is imputed"
@@ -181,5 +189,6 @@ class Plan:
 
     def named(self, name: str, cell: int) -> str:
         variable = self.model[name]
-        shown = variable.note.text or name if variable.hidden else name
+        written = " + ".join(variable.sum_of) or variable.note.text
+        shown = written if variable.hidden and written else name
         return f"`{shown}`{self.layout.space(name).describe(cell)}"

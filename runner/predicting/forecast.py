@@ -11,11 +11,11 @@ from ...dsl.ir import Draw
 from ..binding.bound import Bound
 from ..binding.grid import Grid
 from ..binding.layout import Layout
-from ..binding.plan import Cells, Plan
+from ..binding.plan import FROM_ZERO, Cells, Plan
 from ..evaluating.evaluation import Evaluation, Values, evaluate
 from ..interface import FitOptions, Prediction, Targets
 from ..reading import Table
-from .refusals import blocked, uninformed
+from .refusals import blocked, stuck_at_zero, uninformed
 from .scenarios import moved, require_no_news
 
 
@@ -88,6 +88,7 @@ class Forecast:
                 draws = np.full((len(cells), options.total_draws), np.nan)
                 draws[kept] = drawn[name]
             broken = ~(np.isfinite(draws) if finite_mean else ~np.isnan(draws)).all(axis=1)
+            broken |= stuck_at_zero(plan.model, draws)
             if strict and broken.any():
                 raise self._breakdown(name, cells[broken][0], draws[broken][0])
             draws[broken] = np.nan
@@ -116,11 +117,16 @@ class Forecast:
             if cell >= 0
             else " for a group that the data lack"
         )
+        problem = f"{(~np.isfinite(draws)).sum():,} of {len(draws):,} draws are not finite numbers"
+        hint = (
+            "the usual causes are a mean or variance of 0 or less, as in a link ratio from zero, "
+            "and a prior so vague that paths overflow"
+        )
+        if (draws == 0).all():
+            problem, hint = "it is a link ratio from zero, and so is 0 in every draw", FROM_ZERO
+        span = self.layout.model[name].cases[0].note.span
         return RunoffError(
-            f"{self.layout.model[name].cases[0].note.span}: error: cannot predict `{name}`{place}: "
-            f"{(~np.isfinite(draws)).sum():,} of {len(draws):,} draws are not finite numbers"
-            "\nhint: the usual causes are a mean or variance of 0 or less, as in a link ratio from "
-            "zero, and a prior so vague that paths overflow"
+            f"{span}: error: cannot predict `{name}`{place}: {problem}\nhint: {hint}"
         )
 
 

@@ -1,9 +1,11 @@
-"""Finds the predictions that rest on a prior alone, and says why the data miss that prior."""
+"""Finds the predictions that the data cannot support, and says why."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from ...dsl.densities import is_discrete
+from ...dsl.ir import Draw, Mixture, Model
 from ..binding.bound import Bound
 from ..binding.plan import Cells, Fault, Plan
 from .scenarios import moved
@@ -54,6 +56,18 @@ def _explained(fault: Fault, plan: Plan, bound: Bound) -> Fault:
             why += f", since through `prev` it needs {plan.named(*missing)}, which the data lack"
             return replace(fault, problem=why, hint=hint)
     return replace(fault, problem=why)
+
+
+def stuck_at_zero(model: Model, draws: np.ndarray) -> np.ndarray:
+    """Which rows of draws are link ratios from zero, as under `normal(link * prev(paid), ...)`."""
+    # Counts can die out, and data such as a premium of 0 can make 0 the right answer.
+    columns = [each for each in model.variables.values() if each.is_column and not each.hidden]
+    laws = [
+        case.value.law for each in columns for case in each.cases if isinstance(case.value, Draw)
+    ]
+    continuous = not any(isinstance(law, Mixture) or is_discrete(law) for law in laws)
+    losses_alone = all(each.cases and "lag" in each.dims for each in columns)
+    return (draws == 0).all(axis=1) & continuous & losses_alone
 
 
 def blocked(plan: Plan) -> Marks:

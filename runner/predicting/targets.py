@@ -110,7 +110,9 @@ def unobserved(
 
 
 def _clock(predictor: Predictor, outcome: str) -> str:
-    if (along := time_of(predictor.outcomes[outcome], predictor.ordered)) is None:
+    along, request = time_of(predictor.outcomes[outcome], predictor.ordered), predictor.request
+    # A new row would have no label on any other dimension.
+    if along is None or (along == "row" and (request.dims or request.optional_dims)):
         raise RunoffError(
             f"error: `{outcome}` has no ordered dimension to go ahead along"
             "\nhint: give the new rows with `--future`"

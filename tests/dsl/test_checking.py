@@ -35,6 +35,9 @@ BAD = {
     "block_uses_itself": "block b() {\n  self ~ b()\n}\nm[lag] ~ b()" + USE,
     "mixture_without_else": "m ~ mixture(0.5: normal(0, 1), 0.5: normal(1, 1))" + USE,
     "count_bound": "m ~ half_normal(1)\npaid ~ poisson(m) in (0, inf)",
+    "sums_its_own_outcome": "m ~ normal(mean(paid), 1)" + USE,
+    "named_mean_outside_support": "m ~ lognormal(mean = -1, sd = 1)" + USE,
+    "column_without_brackets": "known trend = 0\nm ~ normal(0, 1)\npaid ~ normal(m * trend, 1)",
 }
 
 
@@ -97,6 +100,17 @@ def test_a_guarded_statement_goes_first_and_observations_match_by_outcome(tmp_pa
     assert [case.note.guard for case in model["m"].cases] == ["origin == 1", ""]
     assert [case.note.text for case in model["paid"].cases] == ["log(paid) ~ normal(m, 2)"]
     assert "doubled" in model.variables
+
+
+def test_brackets_that_differ_from_the_parents_are_shown_in_the_child(tmp_path):
+    with pytest.raises(SpecError, match=r"child.spec:2:3: .* in the parent(?s:.*)`m\[origin\]`"):
+        extended(tmp_path, PARENT.replace("m[lag]", "m[origin]"), "m[lag] = 0 where lag == 1")
+
+
+@pytest.mark.parametrize("use", ["model m extends {}", "model m\ndata y\nm[t] ~ {}(1)"])
+def test_a_name_too_long_for_a_file_is_simply_not_found(use):
+    with pytest.raises(SpecError, match="there is no "):
+        model_of(use.format("x" * 5000) + "\ny ~ normal(m, 1)")
 
 
 def test_a_blocks_names_are_private_to_each_use():

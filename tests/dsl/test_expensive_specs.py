@@ -38,6 +38,12 @@ def test_a_spec_past_a_limit_is_refused_at_one_place(tmp_path, name, size, messa
     assert fault.span.source.text.splitlines()[fault.span.line - 1]
 
 
+def test_too_much_arithmetic_is_refused_before_any_of_it_is_parsed(tmp_path, monkeypatch):
+    monkeypatch.delattr("runoff.dsl.parser._lark")
+    with pytest.raises(SpecError, match="50,000 terms"):
+        compiled(tmp_path, "long sums")
+
+
 @pytest.mark.parametrize(
     ("name", "size"),
     [

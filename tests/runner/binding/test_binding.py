@@ -53,6 +53,16 @@ def test_a_hole_that_a_later_cell_needs_is_an_error():
     ("body", "data", "named"),
     [
         (LINKS, changed(2002, 1, paid=0), "paid at origin 2002, lag 1 is 0"),
+        (
+            "data y\nm ~ flat()\nlog(y) ~ normal(m, 1)\n",
+            pd.DataFrame({"y": [1, 0]}),
+            "row 2: y is 0",
+        ),
+        (
+            "data y[cover]\nm ~ flat()\nlog(y) ~ normal(m, 1)\n",
+            pd.DataFrame({"y": [1, 0], "cover": ["hull", '12" pipe']}),
+            "pipe: y is 0",
+        ),
         (INCREMENTS, changed(2001, 4, paid=600), "at origin 2001, lag 4: paid is 600"),
         (
             INCREMENTS.replace("gamma(2, m)", "poisson(m)"),
@@ -126,3 +136,55 @@ def test_the_order_of_rows_does_not_change_what_is_sampled():
         for predictor, bound in (bound_of(body, data), bound_of(body, data[::-1]))
     )
     np.testing.assert_equal(one, other)
+
+
+TUPLE = "data a, b\np ~ beta(1, 1)\n(a, b) ~ multinomial(p, 1 - p)\n"
+
+
+@pytest.mark.parametrize("column", ["a", "b"])
+def test_a_tuple_is_excluded_whole_and_a_blank_in_it_is_an_error(column):
+    data = pd.DataFrame({"a": [1.0, 2], "b": [3.0, 4]})
+    data.loc[1, column] = np.nan
+    with pytest.raises(RunoffError, match=f"`{column}` on row 2, which the data do not give"):
+        bound_of(TUPLE, data)
+    bound = bound_of(f"{TUPLE}exclude {column} where row == 2", data)[1]
+    assert bound.likelihood.cells["a"].tolist() == [0]
+
+
+@pytest.mark.parametrize(
+    ("statements", "message"),
+    [
+        ("const top = 1\nm ~ normal(0, 1) in (2, top)", r"`2 < top` must be true.*top is 1"),
+        ("m ~ gamma(2, 1) in (-2, -1)", "leave room for a value"),
+        ("m ~ beta(mean = 0.5, sd = 0.6)", "change the numbers in `m ~ beta"),
+        ("m[t] ~ mixture(t / 2: normal(0, 1), else: normal(1, 1))", "chance.*\n.*at t 2003"),
+        ("m[t] ~ normal(0, 1)\nexclude t > 2002", r"m.spec:4:1: .* not a year\n.*`label\(t\)`"),
+        ("m[t] ~ random_walk(0, 1) where t > 1", "m.spec:3:1: .*`m` at t 2001, which no statement"),
+    ],
+)
+def test_a_prior_or_guard_that_cannot_be_meant_is_refused_at_its_line(statements, message):
+    data = pd.DataFrame({"t": [2001, 2002, 2003], "y": [1.0, 2, 3]})
+    with pytest.raises(RunoffError, match=message):
+        bound_of(f"data y[t]\n{statements}\ny ~ normal(m, 1)", data)
+
+
+@pytest.mark.parametrize(
+    ("condition", "warned"),
+    [
+        ('line == "auto" or line == "home"', "line `Auto` in the data does not match `auto`"),
+        ('origin == "AY2002" or line == "home"', "no origin can match `AY2002`"),
+        ('origin == "2030" or line == "home" or line == "marine"', None),
+    ],
+)
+def test_a_label_that_was_surely_meant_to_match_is_warned_of(condition, warned):
+    data = triangle(3, companies=["Auto", "home"]).rename(columns={"company": "line"})
+    body = LINKS.replace("origin", "line, origin") + f"exclude {condition}"
+    warnings = [note for note in bound_of(body, data)[1].likelihood.notes if "Warning" in note]
+    assert [warned in note for note in warnings] == [True] * bool(warned)
+
+
+def test_a_value_may_be_named_calendar_or_row():
+    body = "data y, paid[origin, lag]\ncalendar = 2\nrow ~ normal(0, 1)\n"
+    body += "y ~ normal(row * calendar + last(calendar), 1) where calendar < 2000"
+    fit = pinned(body, triangle(3).assign(y=13.0), {"row": 5}, 10)
+    np.testing.assert_allclose(fit.posterior.evaluation("").log_lik("y"), -np.log(2 * np.pi) / 2)

@@ -139,3 +139,45 @@ def test_link_ratios_are_lognormal_on_the_scale_of_paid_whatever_their_weight():
         log_lik(fit, "paid"), stats.lognorm(0.1, scale=median).logpdf(later["paid"])
     )
     assert forecast(fit).horizon == 4
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_truncation_keeps_its_digits_far_out_in_either_tail(side):
+    centre = 0.5 + 20 * side
+    found = log_lik(fitted(f"y ~ normal(a + {20 * side}, 1) in (0, 1)", Y, 10))
+    np.testing.assert_allclose(found, stats.truncnorm.logpdf(Y, -centre, 1 - centre, centre))
+
+
+def test_a_bound_at_the_end_of_the_support_cuts_nothing():
+    found = log_lik(fitted("y ~ beta(a / 50, a / 50) in (0, 1)", Y, 10))
+    np.testing.assert_allclose(found, stats.beta.logpdf(Y, 0.01, 0.01))
+
+
+@pytest.mark.parametrize("shape", [0.01, 3, 200, 1e4])
+def test_an_inverse_gaussian_can_be_truncated_however_narrow(shape):
+    exact = stats.invgauss(0.5 / shape, scale=shape)
+    y = exact.ppf([0.5, 0.9])
+    found = log_lik(fitted(f"y ~ inverse_gaussian(a, {shape}) in ({exact.ppf(0.4)}, inf)", y, 10))
+    np.testing.assert_allclose(found, exact.logpdf(y) - np.log(0.6), atol=1e-7)
+
+
+def test_bounds_may_cut_nothing_in_some_cells():
+    data = pd.DataFrame({"y": Y, "n": [0, 2, 3], "least": [0, 1.5, -1], "cover": list("aab")})
+    body = """
+        data y, n, least
+        const limit[cover] = {"a": 0.6, else: inf}
+        a ~ uniform(0.1, 1)
+        y ~ normal(0, a) in (0, limit)
+        n ~ poisson(a) in (least, 4)
+    """
+    fit, count = pinned(body, data, {"a": 0.5}, 10), stats.poisson(0.5)
+    mass = count.cdf(4) - [0, count.cdf(1), 0]
+    np.testing.assert_allclose(log_lik(fit, "n"), count.logpmf(data["n"]) - np.log(mass))
+    exact = stats.truncnorm(0, [1.2, 1.2, np.inf], scale=0.5)
+    np.testing.assert_allclose(log_lik(fit), exact.logpdf(Y))
+    Standalone(body, data).assert_agrees()
+
+
+def test_a_point_mass_may_lie_outside_the_other_parts():
+    found = log_lik(fitted("y ~ mixture(a / 2: -1, else: exponential(1))", [-1, 2], 10))
+    np.testing.assert_allclose(found, [np.log(0.25), np.log(0.75) - 2])

@@ -266,3 +266,54 @@ def test_as_of_hides_all_but_what_is_known():
     with pytest.raises(RunoffError, match="`size` at t 2003"):
         forecast(pinned(body.format("data"), data, {"m": 2}, 10, as_of=2002), ahead=1)
     assert len(bound_of(body.format("data"), data, as_of=2002)[1].likelihood.cells["y"]) == 2
+
+
+def test_a_sum_in_a_new_period_keeps_the_fitted_groups():
+    data = pd.concat([SERIES.assign(line=line, y=y) for line, y in (("a", 1), ("b", 3))])
+    body = "data y[line, t]\nk ~ flat()\ny ~ normal(k * prev(mean(y, line)), 1)"
+    future = pd.DataFrame({"line": ["a", "b", "new"], "t": 2005})
+    draws = forecast(pinned(body, data, {"k": 2}), future=future).predictions["y"].draws
+    # The mean of two lines is 2 in 2003, and so 4 in 2004 with a variance of a half.
+    for each in draws[[0, -1]]:
+        assert_follows(each, stats.norm(8, (1 + 4 / 2) ** 0.5))
+
+
+def test_a_series_of_plain_rows_can_go_ahead():
+    body = "data y\nk ~ flat()\ny ~ normal(k * prev(y), 1)"
+    draws = forecast(pinned(body, SERIES, {"k": 2}), ahead=2).predictions["y"].draws
+    assert_follows(draws[1], stats.norm(4 * 0.7, 5**0.5))
+    with pytest.raises(RunoffError, match="on new row 1: it needs `t`"):
+        forecast(pinned(f"data t\n{body} where t > 0", SERIES, {"k": 2}), ahead=1)
+    with pytest.raises(RunoffError, match="give the new rows with `--future`"):
+        forecast(pinned(body.replace("k ~", "k[t] ~"), SERIES, {"k": 2}), ahead=1)
+
+
+def test_a_link_ratio_from_zero_is_refused_when_written_on_the_right_too():
+    data = triangle(3)
+    data.loc[data["origin"] == 2003, "paid"] = 0
+    body = "data paid[origin, lag]\nk ~ flat()\npaid ~ {}"
+    law = "normal(k * prev(paid), sqrt(prev(paid)))"
+    with pytest.raises(RunoffError, match="origin 2003, lag 2: it is a link ratio from zero"):
+        forecast(pinned(body.format(law), data, {"k": 1.2}, 10))
+    counts = forecast(pinned(body.format("poisson(k * prev(paid))"), data, {"k": 1.2}, 10))
+    assert counts.reserve.loc["2003", "p95"] == 0
+
+
+def test_a_new_level_of_a_flat_prior_is_refused():
+    body = "data y[t]\nm[t] ~ flat() assumed\ny ~ normal(m + t, 1)"
+    with pytest.raises(RunoffError, match=r"`m` at t 2004, .* `flat\(\)`"):
+        forecast(pinned(body, SERIES, {"m": 0}, 10), ahead=1)
+
+
+@pytest.mark.parametrize(
+    ("left", "bounds", "has_mean"),
+    [
+        ("y", "", False),
+        ("y", "in (0, inf)", False),
+        ("y", "in (0, 2)", True),
+        ("logit(y / 2)", "", True),
+    ],
+)
+def test_a_cauchy_has_a_mean_only_if_it_is_bounded(left, bounds, has_mean):
+    fit = pinned(f"data y[t]\nm ~ flat()\n{left} ~ cauchy(m * t, 1) {bounds}", SERIES, {"m": 0}, 10)
+    assert forecast(fit, ahead=1).predictions["y"].has_mean == has_mean
