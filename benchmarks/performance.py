@@ -11,11 +11,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from runoff.backends.cache import cache_folder
+from speed.commands import commands
 from speed.comparison import Comparison
 from speed.library import library, scaling, shipped_models
 from speed.page import PAGE, publish
 
-PARTS = ["waits", "efficiency", "agreement", "scaling", "library-pymc", "library-stan"]
+PARTS = ["waits", "efficiency", "agreement", "scaling", "commands", "library-pymc", "library-stan"]
 
 
 def arguments() -> argparse.Namespace:
@@ -45,6 +46,7 @@ def main(given: argparse.Namespace, scratch: Path) -> None:
         "agreement": lambda: [comparison().agreement()],
         "waits": lambda: [comparison().waits()],
         "scaling": lambda: [scaling(own, given.limit)],
+        "commands": lambda: [commands(own)],
         "library-pymc": lambda: library(given.models, "pymc", own, given.limit),
         "library-stan": lambda: library(given.models, "stan", own, given.limit),
     }
