@@ -20,6 +20,8 @@ _YEAR = re.compile(r"(19|20)\d\d")
 _COLUMN_NUMBER = re.compile(r"[(\[-](\d\d?)\b")
 # How many rows of titles may stand above a header.
 _HEAD = 100
+# Of a lag or a valuation, with any measure. Each of its words is tried as the label's start.
+_LONGEST_HEADING = 120
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def time_columns(header: dict[int, str]) -> dict[int, tuple[str, str]]:
 
 
 def _time_header(name: str) -> tuple[str, str] | None:
+    if len(name) > _LONGEST_HEADING:
+        return None
     if is_period(name) or parse_age(name):
         return "", name
     for gap in re.finditer(r"[ _.]+|(?<=[a-z])(?=\d)", name):

@@ -5,6 +5,7 @@ import pytest
 import runoff
 import xlsxwriter
 from runoff.dsl.library import SHIPPED
+from runoff.runner.reading.blocks import time_columns
 from runoff.runner.reading.sources import load
 
 TRIANGLE = SHIPPED.parent / "examples" / "triangle.csv"
@@ -87,3 +88,8 @@ def test_years_in_another_scripts_digits():
     assert read("\u0662\u0660\u0662\u0662").to_frame().equals(read("2022").to_frame())
     with pytest.raises(runoff.RunoffError):
         read("2022\u0663")
+
+
+def test_a_paragraph_is_not_searched_for_a_lag():
+    assert time_columns({1: "paid 12", 2: "paid 24"})
+    assert not time_columns({1: "paid " * 3000 + "12", 2: "paid " * 3000 + "24"})
