@@ -1,5 +1,6 @@
 """Step 6: raw cells as a typed table, with a fault for each cell that could not be typed."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +29,7 @@ from .wording import Unreadable, listed, quoted
 
 # With this many flaws of one kind, the whole file is at fault, not some segment or diagonal.
 _MOST_FAULTS = 50_000
+_MARKED = re.compile(r"-?\d[\d .,]{0,30}[.,]\d+")
 
 
 def read_amounts(
@@ -120,6 +122,8 @@ def not_numbers(
         )
     ]
     hint = "enter the amount: it is not taken as zero, nor left out"
+    if len(rows) and _MARKED.fullmatch(text(records.cells[header].iloc[rows[0]])):
+        hint = "write all amounts with one decimal mark, which `--decimal` names"
     if too_many:
         raise Unreadable(problems[0], hint)
     return [

@@ -93,3 +93,11 @@ def test_years_in_another_scripts_digits():
 def test_a_paragraph_is_not_searched_for_a_lag():
     assert time_columns({1: "paid 12", 2: "paid 24"})
     assert not time_columns({1: "paid " * 3000 + "12", 2: "paid " * 3000 + "24"})
+
+
+def test_two_decimal_marks_are_named_as_the_cause():
+    frame = pd.read_csv(TRIANGLE).astype(str)
+    frame["paid"] += ".5"
+    frame.loc[3, "paid"] = "15988,5"
+    with pytest.raises(runoff.RunoffError, match="one decimal mark"):
+        runoff.read(frame)
