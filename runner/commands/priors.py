@@ -23,8 +23,6 @@ from ..reading import ReadOptions, Table, read_table
 from ..reading.axes import Lags, Periods
 from ..reading.wording import counted, listed, quoted
 
-_FEW_COMPANIES = 10
-
 
 @dataclass(frozen=True)
 class Learned:
@@ -107,8 +105,6 @@ def priors(
     start = starting_priors(model, table, by, list(sizes))
     learner = Learner(writer, companies, options, jobs or os.cpu_count() or 1, scheduler)
     last = learner.learn(start, rounds, progress)
-    if min(last.counts.values()) < _FEW_COMPANIES:
-        progress(f"Priors from under {_FEW_COMPANIES} companies are erratic: check their ranges.")
 
     learned = Learned(out, writer.name, parent, _valuation(model, table), by, over, last)
     for path, text in copies.items():

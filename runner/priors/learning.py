@@ -75,10 +75,10 @@ class Learner:
         done = Round(start, {}, {})
         for number in range(1, rounds + 1):
             progress(f"Round {number} of {rounds}: fitting {len(self.companies):,} companies")
-            done = self._improve(done.priors, number)
+            done = self._improve(done.priors, start, number)
         return done
 
-    def _improve(self, used: Priors, number: int) -> Round:
+    def _improve(self, used: Priors, start: Priors, number: int) -> Round:
         parent = self.writer.parent
         predictor = ModelPredictor(self._model_with(used))
         seeds = self.options.rng(f"round {number}").integers(2**31 - 1, size=len(self.companies))
@@ -103,16 +103,17 @@ class Learner:
                 f"error: fewer than {MIN_COMPANIES} companies could be fitted. The first fault:\n"
                 f"{next(iter(failures.values()))}"
             )
-        return Round(self._pooled(fits, used), counts, failures)
+        return Round(self._pooled(fits, used, start), counts, failures)
 
-    def _pooled(self, fits: Mapping[Group, list[Draws]], used: Priors) -> Priors:
+    def _pooled(self, fits: Mapping[Group, list[Draws]], used: Priors, start: Priors) -> Priors:
         pooled = {prior: dict(values) for prior, values in used.items()}
         for prior, values in pooled.items():
             for group, lag in values:
                 own = [] if group is None else fits[group]
                 rows = [each[prior, lag] for each in own if (prior, lag) in each]
                 if len(rows) >= MIN_COMPANIES:
-                    values[group, lag] = pool(np.concatenate(rows), used[prior][group, lag])
+                    now, written = used[prior][group, lag], start[prior][group, lag]
+                    values[group, lag] = pool(np.concatenate(rows), now, written)
         return pooled
 
     def _model_with(self, priors: Priors) -> Model:
