@@ -50,7 +50,9 @@ def study(model: str, squares: pd.DataFrame, draws: int) -> pd.DataFrame:
         total = run.ultimate_draws["paid"].draws.sum(axis=0)
         outcome = square.loc[square["lag"] == LAST_LAG, "paid"].sum()
         facts = {"model": model, "line": line, "company": company, "converged": run.converged}
-        rows.append(facts | score(total, outcome) | {"cpu": time.process_time() - began})
+        attempts = run.fitted.diagnostics.attempts if run.fitted.diagnostics else 1
+        effort = {"attempts": attempts, "cpu": time.process_time() - began}
+        rows.append(facts | score(total, outcome) | effort)
     return pd.DataFrame(rows)
 
 
@@ -79,7 +81,9 @@ def summarise(scores: pd.DataFrame) -> pd.Series:
             "90% covers": 100 * percentiles.between(0.05, 0.95).mean(),
             "mean percentile": 100 * percentiles.mean(),
             "not converged": (~scores["converged"]).sum(),
+            "retried": (scores["attempts"] > 1).sum(),
             "CPU s": scores["cpu"].sum(),
+            "slowest": scores["cpu"].max(),
         }
     )
 

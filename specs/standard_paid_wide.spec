@@ -13,13 +13,14 @@ size = mean(premium)
 recency = 0.8 ^ ((last(calendar) - calendar) * mean(step))
 
 # The log loss ratio and the pace of settlement move slowly between origins.
+# A market cycle moves even the steadiest book.
 log_elr ~ normal(-0.4, 0.5)
 volatility ~ lognormal(-1.7, 0.7)
-level[origin] ~ gp(log_elr, volatility, 10, kernel = "matern12", over = years(origin))
+level[origin] ~ gp(log_elr, 0.1 + volatility, 10, kernel = "matern12", over = years(origin))
 pace[origin] ~ gp(0, 0.12, 10, kernel = "matern12", over = years(origin))
 
 # Spells of high or low payments, which all origins share.
-climate[calendar] ~ gp(0, 0.2, 6, kernel = "matern12", over = years(calendar))
+climate[calendar] ~ gp(0, 0.3, 6, kernel = "matern12", over = years(calendar))
 
 # The yearly rate at which unpaid losses are paid is a curve in age, and lower in the first year.
 payout ~ normal(-0.6, 0.8)
@@ -31,8 +32,9 @@ rate = exp(curve + (if years(lag) > 1 then 0 else first_year))
 earned = min(years(lag) / mean(years(origin) / origin), 1)
 share = earned * (1 - exp(-exp(pace) * sum_to(rate * step, lag)))
 
-# The outlook is Bornhuetter and Ferguson's ultimate: what is paid, and what is expected to follow.
-outlook = prev(paid, first = 0) + premium * exp(level) * (1 - prev(share, first = 0))
+# The outlook is Benktander's ultimate, which is Bornhuetter and Ferguson's method applied twice.
+unpaid = 1 - prev(share, first = 0)
+outlook = prev(paid, first = 0) * (1 + unpaid) + premium * exp(level) * unpaid ^ 2
 due = outlook * (share - prev(share, first = 0)) * (if years(lag) > 1 then exp(climate) else 1)
 usual = prev(paid, first = 0) + due
 

@@ -12,13 +12,13 @@ size = mean(premium)
 # Claims handling changes, so a diagonal counts for less each year.
 recency = 0.7 ^ ((last(calendar) - calendar) * mean(step))
 
-# The log loss ratio moves slowly between origins.
+# The log loss ratio moves slowly between origins. A market cycle moves even the steadiest book.
 log_elr ~ normal(-0.4, 0.5)
 volatility ~ lognormal(-1.7, 0.7)
-level[origin] ~ gp(log_elr, volatility, 10, kernel = "matern12", over = years(origin))
+level[origin] ~ gp(log_elr, 0.1 + volatility, 10, kernel = "matern12", over = years(origin))
 
 # Spells of good or bad development, which all origins share.
-climate[calendar] ~ gp(0, 0.06, 6, kernel = "matern12", over = years(calendar))
+climate[calendar] ~ gp(0, 0.08, 6, kernel = "matern12", over = years(calendar))
 
 # New claims follow a Weibull curve, once the origin's exposure is earned.
 # The outlook gives half weight to how far the origin's reports have run above expectation.

@@ -83,18 +83,18 @@ def build_model(data):
         pm.Model(coords=coords) as model,
     ):
         # learned 1997-12-31
-        # const log_elr_mean[line] = {"comauto": -0.513, "medmal": -0.382, "othliab":
-        # -0.95, "ppauto": -0.306, "prodliab": -1.46, "wkcomp": -0.536, else: -0.4}
+        # const log_elr_mean[line] = {"comauto": -0.539, "medmal": -0.38, "othliab":
+        # -0.95, "ppauto": -0.31, "prodliab": -1.36, "wkcomp": -0.531, else: -0.4}
         log_elr_mean = numbers(data, "log_elr_mean")
-        # const log_elr_sd[line] = {"comauto": 0.179, "medmal": 0.136, "othliab": 0.4,
-        # "ppauto": 0.073, "prodliab": 0.56, "wkcomp": 0.119, else: 0.5}
+        # const log_elr_sd[line] = {"comauto": 0.154, "medmal": 0.21, "othliab": 0.36,
+        # "ppauto": 0.097, "prodliab": 0.52, "wkcomp": 0.136, else: 0.5}
         log_elr_sd = numbers(data, "log_elr_sd")
-        # const volatility_log_mean[line] = {"comauto": -2.41, "medmal": -1.94,
-        # "othliab": -2.2, "ppauto": -2.81, "prodliab": -0.9, "wkcomp": -1.95, else:
+        # const volatility_log_mean[line] = {"comauto": -2.65, "medmal": -2.01,
+        # "othliab": -2.48, "ppauto": -3.1, "prodliab": -1.5, "wkcomp": -2.51, else:
         # -1.7}
         volatility_log_mean = numbers(data, "volatility_log_mean")
-        # const volatility_log_sd[line] = {"comauto": 0.53, "medmal": 0.43, "othliab":
-        # 1.3, "ppauto": 0.43, "prodliab": 1.25, "wkcomp": 0.63, else: 0.7}
+        # const volatility_log_sd[line] = {"comauto": 0.51, "medmal": 0.53, "othliab":
+        # 1.31, "ppauto": 0.42, "prodliab": 1.39, "wkcomp": 0.53, else: 0.7}
         volatility_log_sd = numbers(data, "volatility_log_sd")
         n_level_shape_series = model.dim_lengths["level_shape_series_cell"]
         level_shape_series_to_level_z = indexes(
@@ -135,29 +135,29 @@ def build_model(data):
         # 6
         climate_length = numbers(data, "climate_length")
         climate_shape_slot = indexes(data, "climate_shape_slot", "climate_shape_cell")
-        # const payout_mean[line] = {"comauto": -0.28, "medmal": -0.94, "othliab":
-        # -0.56, "ppauto": -0.16, "prodliab": -0.52, "wkcomp": -0.66, else: -0.6}
+        # const payout_mean[line] = {"comauto": -0.27, "medmal": -0.9, "othliab": -0.56,
+        # "ppauto": -0.16, "prodliab": -0.53, "wkcomp": -0.7, else: -0.6}
         payout_mean = numbers(data, "payout_mean")
-        # const payout_sd[line] = {"comauto": 0.34, "medmal": 0.46, "othliab": 0.57,
-        # "ppauto": 0.22, "prodliab": 0.8, "wkcomp": 0.48, else: 0.8}
+        # const payout_sd[line] = {"comauto": 0.35, "medmal": 0.47, "othliab": 0.55,
+        # "ppauto": 0.24, "prodliab": 0.76, "wkcomp": 0.47, else: 0.8}
         payout_sd = numbers(data, "payout_sd")
-        # const payout_slope_mean[line] = {"comauto": 0.78, "medmal": 1.07, "othliab":
-        # 0.95, "ppauto": 0.21, "prodliab": 1.37, "wkcomp": -0.28, else: 0.4}
+        # const payout_slope_mean[line] = {"comauto": 0.78, "medmal": 1.09, "othliab":
+        # 0.91, "ppauto": 0.21, "prodliab": 1.21, "wkcomp": -0.31, else: 0.4}
         payout_slope_mean = numbers(data, "payout_slope_mean")
-        # const payout_slope_sd[line] = {"comauto": 0.35, "medmal": 0.4, "othliab":
-        # 0.84, "ppauto": 0.31, "prodliab": 0.76, "wkcomp": 0.25, else: 0.7}
+        # const payout_slope_sd[line] = {"comauto": 0.37, "medmal": 0.38, "othliab":
+        # 0.84, "ppauto": 0.33, "prodliab": 0.69, "wkcomp": 0.31, else: 0.7}
         payout_slope_sd = numbers(data, "payout_slope_sd")
-        # const payout_bend_mean[line] = {"comauto": 0.22, "medmal": -0.17, "othliab":
-        # 0.21, "ppauto": 0.38, "prodliab": 0.38, "wkcomp": -0.083, else: 0}
+        # const payout_bend_mean[line] = {"comauto": 0.24, "medmal": -0.12, "othliab":
+        # 0.24, "ppauto": 0.37, "prodliab": 0.35, "wkcomp": -0.085, else: 0}
         payout_bend_mean = numbers(data, "payout_bend_mean")
-        # const payout_bend_sd[line] = {"comauto": 0.31, "medmal": 0.24, "othliab":
-        # 0.59, "ppauto": 0.34, "prodliab": 0.33, "wkcomp": 0.138, else: 0.5}
+        # const payout_bend_sd[line] = {"comauto": 0.33, "medmal": 0.3, "othliab": 0.57,
+        # "ppauto": 0.37, "prodliab": 0.35, "wkcomp": 0.163, else: 0.5}
         payout_bend_sd = numbers(data, "payout_bend_sd")
-        # const first_year_mean[line] = {"comauto": -0.21, "medmal": -0.51, "othliab":
-        # -0.26, "ppauto": -0.64, "prodliab": -0.01, "wkcomp": -0.566, else: -0.4}
+        # const first_year_mean[line] = {"comauto": -0.3, "medmal": -0.56, "othliab":
+        # -0.27, "ppauto": -0.62, "prodliab": -0.08, "wkcomp": -0.568, else: -0.4}
         first_year_mean = numbers(data, "first_year_mean")
-        # const first_year_sd[line] = {"comauto": 0.21, "medmal": 0.23, "othliab": 0.35,
-        # "ppauto": 0.23, "prodliab": 0.39, "wkcomp": 0.128, else: 0.4}
+        # const first_year_sd[line] = {"comauto": 0.29, "medmal": 0.29, "othliab": 0.32,
+        # "ppauto": 0.24, "prodliab": 0.34, "wkcomp": 0.147, else: 0.4}
         first_year_sd = numbers(data, "first_year_sd")
         n_rate_times_step_sum_to = model.dim_lengths["rate_times_step_sum_to_cell"]
         # stage = 2 * (years(lag) - 3) / (years(lag) + 3)
@@ -185,12 +185,12 @@ def build_model(data):
             data, "share_to_rate_times_step_sum_to", "share_cell"
         )
         n_paid = model.dim_lengths["paid_cell"]
+        paid_to_prev_share = indexes(data, "paid_to_prev_share", "paid_cell")
         # prev(paid, lag, first = 0)
         prev_paid = numbers(data, "prev_paid", "paid_cell")
         # premium[origin]
         premium = numbers(data, "premium", "paid_cell")
         paid_to_level = indexes(data, "paid_to_level", "paid_cell")
-        paid_to_prev_share = indexes(data, "paid_to_prev_share", "paid_cell")
         due_choice_where_years_lag_above_1 = indexes(
             data,
             "due_choice_where_years_lag_above_1",
@@ -205,17 +205,17 @@ def build_model(data):
             data, "due_choice_elsewhere", "due_choice_elsewhere_cell"
         )
         paid_to_share = indexes(data, "paid_to_share", "paid_cell")
-        # const noise_log_mean[line] = {"comauto": -2, "medmal": -2.02, "othliab":
-        # -1.76, "ppauto": -2.67, "prodliab": -1.93, "wkcomp": -2.67, else: -2.3}
+        # const noise_log_mean[line] = {"comauto": -2, "medmal": -2.03, "othliab":
+        # -1.75, "ppauto": -2.64, "prodliab": -1.94, "wkcomp": -2.66, else: -2.3}
         noise_log_mean = numbers(data, "noise_log_mean")
-        # const noise_log_sd[line] = {"comauto": 0.5, "medmal": 0.39, "othliab": 0.46,
-        # "ppauto": 0.6, "prodliab": 0.72, "wkcomp": 0.64, else: 0.8}
+        # const noise_log_sd[line] = {"comauto": 0.5, "medmal": 0.42, "othliab": 0.48,
+        # "ppauto": 0.58, "prodliab": 0.73, "wkcomp": 0.61, else: 0.8}
         noise_log_sd = numbers(data, "noise_log_sd")
-        # const noise_slope_mean[line] = {"comauto": -0.41, "medmal": -0.075, "othliab":
-        # -0.16, "ppauto": -0.41, "prodliab": -0.44, "wkcomp": -0.46, else: -0.2}
+        # const noise_slope_mean[line] = {"comauto": -0.42, "medmal": -0.01, "othliab":
+        # -0.17, "ppauto": -0.46, "prodliab": -0.39, "wkcomp": -0.48, else: -0.2}
         noise_slope_mean = numbers(data, "noise_slope_mean")
-        # const noise_slope_sd[line] = {"comauto": 0.42, "medmal": 0.182, "othliab":
-        # 0.43, "ppauto": 0.32, "prodliab": 0.6, "wkcomp": 0.37, else: 0.4}
+        # const noise_slope_sd[line] = {"comauto": 0.39, "medmal": 0.27, "othliab":
+        # 0.42, "ppauto": 0.32, "prodliab": 0.57, "wkcomp": 0.35, else: 0.4}
         noise_slope_sd = numbers(data, "noise_slope_sd")
         stage = numbers(data, "stage", "paid_cell")
         step = numbers(data, "step", "paid_cell")
@@ -242,7 +242,7 @@ def build_model(data):
             level_shape_width,
         )[level_shape_slot]
         level = pm.Deterministic(
-            "level", log_elr + volatility * level_shape, dims="level_cell"
+            "level", log_elr + (0.1 + volatility) * level_shape, dims="level_cell"
         )
         pace_z = pm.Normal("pace_z", mu=0, sigma=1, dims="pace_z_cell")
         pace_shape = gp_matern12(
@@ -260,7 +260,7 @@ def build_model(data):
             climate_shape_width,
         )[climate_shape_slot]
         # Spells of high or low payments, which all origins share.
-        climate = pm.Deterministic("climate", 0.2 * climate_shape, dims="climate_cell")
+        climate = pm.Deterministic("climate", 0.3 * climate_shape, dims="climate_cell")
         payout = pm.Normal("payout", mu=payout_mean, sigma=payout_sd)
         payout_slope = pm.Normal(
             "payout_slope", mu=payout_slope_mean, sigma=payout_slope_sd
@@ -291,9 +291,13 @@ def build_model(data):
             )
         )
         prev_share = pt.concatenate([share, pt.atleast_1d(0)])[paid_to_prev_share]
-        # The outlook is Bornhuetter and Ferguson's ultimate: what is paid, and what is
-        # expected to follow.
-        outlook = prev_paid + premium * pt.exp(level[paid_to_level]) * (1 - prev_share)
+        # The outlook is Benktander's ultimate, which is Bornhuetter and Ferguson's
+        # method applied twice.
+        unpaid = 1 - prev_share
+        outlook = (
+            prev_paid * (1 + unpaid)
+            + premium * pt.exp(level[paid_to_level]) * unpaid**2
+        )
         due_choice = pt.zeros(n_paid)
         due_choice = due_choice[due_choice_where_years_lag_above_1].set(
             pt.exp(climate[due_choice_where_years_lag_above_1_to_climate])

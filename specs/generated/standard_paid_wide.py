@@ -145,12 +145,12 @@ def build_model(data):
             data, "share_to_rate_times_step_sum_to", "share_cell"
         )
         n_paid = model.dim_lengths["paid_cell"]
+        paid_to_prev_share = indexes(data, "paid_to_prev_share", "paid_cell")
         # prev(paid, lag, first = 0)
         prev_paid = numbers(data, "prev_paid", "paid_cell")
         # premium[origin]
         premium = numbers(data, "premium", "paid_cell")
         paid_to_level = indexes(data, "paid_to_level", "paid_cell")
-        paid_to_prev_share = indexes(data, "paid_to_prev_share", "paid_cell")
         due_choice_where_years_lag_above_1 = indexes(
             data,
             "due_choice_where_years_lag_above_1",
@@ -179,6 +179,7 @@ def build_model(data):
         size_times_sqrt_step = size * pt.sqrt(step)
 
         # The log loss ratio and the pace of settlement move slowly between origins.
+        # A market cycle moves even the steadiest book.
         log_elr = pm.Normal("log_elr", mu=-0.4, sigma=0.5)
         volatility = pm.LogNormal("volatility", mu=-1.7, sigma=0.7)
         level_z = pm.Normal("level_z", mu=0, sigma=1, dims="level_z_cell")
@@ -189,7 +190,7 @@ def build_model(data):
             level_shape_width,
         )[level_shape_slot]
         level = pm.Deterministic(
-            "level", log_elr + volatility * level_shape, dims="level_cell"
+            "level", log_elr + (0.1 + volatility) * level_shape, dims="level_cell"
         )
         pace_z = pm.Normal("pace_z", mu=0, sigma=1, dims="pace_z_cell")
         pace_shape = gp_matern12(
@@ -207,7 +208,7 @@ def build_model(data):
             climate_shape_width,
         )[climate_shape_slot]
         # Spells of high or low payments, which all origins share.
-        climate = pm.Deterministic("climate", 0.2 * climate_shape, dims="climate_cell")
+        climate = pm.Deterministic("climate", 0.3 * climate_shape, dims="climate_cell")
         # The yearly rate at which unpaid losses are paid is a curve in age, and lower
         # in the first year.
         payout = pm.Normal("payout", mu=-0.6, sigma=0.8)
@@ -236,9 +237,13 @@ def build_model(data):
             )
         )
         prev_share = pt.concatenate([share, pt.atleast_1d(0)])[paid_to_prev_share]
-        # The outlook is Bornhuetter and Ferguson's ultimate: what is paid, and what is
-        # expected to follow.
-        outlook = prev_paid + premium * pt.exp(level[paid_to_level]) * (1 - prev_share)
+        # The outlook is Benktander's ultimate, which is Bornhuetter and Ferguson's
+        # method applied twice.
+        unpaid = 1 - prev_share
+        outlook = (
+            prev_paid * (1 + unpaid)
+            + premium * pt.exp(level[paid_to_level]) * unpaid**2
+        )
         due_choice = pt.zeros(n_paid)
         due_choice = due_choice[due_choice_where_years_lag_above_1].set(
             pt.exp(climate[due_choice_where_years_lag_above_1_to_climate])

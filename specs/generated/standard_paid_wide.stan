@@ -84,11 +84,11 @@ data {
   // where to find rate_times_step_sum_to
   array[n_share] int<lower=1> share_to_rate_times_step_sum_to;
   int<lower=0> n_paid; // cells of paid[origin, lag]
+  // where to find prev(share, lag, first = 0)
+  array[n_paid] int<lower=1> paid_to_prev_share;
   vector[n_paid] prev_paid; // prev(paid, lag, first = 0)
   vector[n_paid] premium; // premium[origin]
   array[n_paid] int<lower=1> paid_to_level; // where to find level
-  // where to find prev(share, lag, first = 0)
-  array[n_paid] int<lower=1> paid_to_prev_share;
   // cells of due_choice[origin, lag] where years(lag) > 1
   int<lower=0> n_due_choice_where_years_lag_above_1;
   // their places in due_choice
@@ -130,7 +130,7 @@ transformed parameters {
   vector[n_level] level_shape = gp_matern12(level_z[level_shape_series_to_level_z],
       level_point_at_level_shape_series, rep_vector(level_length, n_level_shape_series),
       level_shape_width)[level_shape_slot];
-  vector[n_level] level = log_elr + volatility * level_shape;
+  vector[n_level] level = log_elr + (0.1 + volatility) * level_shape;
   vector[n_pace] pace_shape = gp_matern12(pace_z[pace_shape_series_to_pace_z],
       level_point_at_pace_shape_series, rep_vector(pace_length, n_pace_shape_series),
       pace_shape_width)[pace_shape_slot];
@@ -140,7 +140,7 @@ transformed parameters {
       climate_point_at_climate_shape_series, rep_vector(climate_length,
       n_climate_shape_series), climate_shape_width)[climate_shape_slot];
   // Spells of high or low payments, which all origins share.
-  vector[n_climate] climate = 0.2 * climate_shape;
+  vector[n_climate] climate = 0.3 * climate_shape;
   vector[n_rate_times_step_sum_to] curve = payout + payout_slope *
       stage_at_rate_times_step_sum_to + payout_bend * rate_times_step_sum_to_term;
   vector[n_rate_times_step_sum_to] rate_choice;
@@ -153,10 +153,11 @@ transformed parameters {
   vector[n_share] share = earned_at_share .* (1 - exp(-exp(pace[share_to_pace]) .*
       rate_times_step_sum_to[share_to_rate_times_step_sum_to]));
   vector[n_paid] prev_share = append_row(share, 0)[paid_to_prev_share];
-  // The outlook is Bornhuetter and Ferguson's ultimate: what is paid, and what is
-  // expected to follow.
-  vector[n_paid] outlook = prev_paid + premium .* exp(level[paid_to_level]) .* (1 -
-      prev_share);
+  // The outlook is Benktander's ultimate, which is Bornhuetter and Ferguson's method
+  // applied twice.
+  vector[n_paid] unpaid = 1 - prev_share;
+  vector[n_paid] outlook = prev_paid .* (1 + unpaid) + premium .*
+      exp(level[paid_to_level]) .* square(unpaid);
   vector[n_paid] due_choice;
   due_choice[due_choice_where_years_lag_above_1] =
       exp(climate[due_choice_where_years_lag_above_1_to_climate]);
@@ -169,6 +170,7 @@ transformed parameters {
 }
 model {
   // The log loss ratio and the pace of settlement move slowly between origins.
+  // A market cycle moves even the steadiest book.
   log_elr ~ normal(-0.4, 0.5);
   volatility ~ lognormal(-1.7, 0.7);
   level_z ~ normal(0, 1);

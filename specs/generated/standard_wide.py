@@ -171,7 +171,8 @@ def build_model(data):
         size_times_sqrt_step_2 = size * pt.sqrt(step_2)
         abs_case_2 = pt.abs(case_2)
 
-        # The log loss ratio moves slowly between origins.
+        # The log loss ratio moves slowly between origins. A market cycle moves even the
+        # steadiest book.
         log_elr = pm.Normal("log_elr", mu=-0.4, sigma=0.5)
         volatility = pm.LogNormal("volatility", mu=-1.7, sigma=0.7)
         level_z = pm.Normal("level_z", mu=0, sigma=1, dims="level_z_cell")
@@ -182,7 +183,7 @@ def build_model(data):
             level_shape_width,
         )[level_shape_slot]
         level = pm.Deterministic(
-            "level", log_elr + volatility * level_shape, dims="level_cell"
+            "level", log_elr + (0.1 + volatility) * level_shape, dims="level_cell"
         )
         climate_z = pm.Normal("climate_z", mu=0, sigma=1, dims="climate_z_cell")
         climate_shape = gp_matern12(
@@ -192,7 +193,7 @@ def build_model(data):
             climate_shape_width,
         )[climate_shape_slot]
         # Spells of good or bad development, which all origins share.
-        climate = pm.Deterministic("climate", 0.06 * climate_shape, dims="climate_cell")
+        climate = pm.Deterministic("climate", 0.08 * climate_shape, dims="climate_cell")
         # New claims follow a Weibull curve, once the origin's exposure is earned.
         # The outlook gives half weight to how far the origin's reports have run above
         # expectation.

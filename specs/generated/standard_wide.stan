@@ -135,13 +135,13 @@ transformed parameters {
   vector[n_level] level_shape = gp_matern12(level_z[level_shape_series_to_level_z],
       level_point_at_level_shape_series, rep_vector(level_length, n_level_shape_series),
       level_shape_width)[level_shape_slot];
-  vector[n_level] level = log_elr + volatility * level_shape;
+  vector[n_level] level = log_elr + (0.1 + volatility) * level_shape;
   vector[n_climate] climate_shape =
       gp_matern12(climate_z[climate_shape_series_to_climate_z],
       climate_point_at_climate_shape_series, rep_vector(climate_length,
       n_climate_shape_series), climate_shape_width)[climate_shape_slot];
   // Spells of good or bad development, which all origins share.
-  vector[n_climate] climate = 0.06 * climate_shape;
+  vector[n_climate] climate = 0.08 * climate_shape;
   vector[n_share] share = share_term .* (1 - exp(-speed * years_lag_at_share .^ shape));
   vector[n_new] prev_share = append_row(share, 0)[new_to_prev_share];
   vector[n_new] outlook = premium_at_new .* exp(level[new_to_level]) .* (1 - prev_share
@@ -161,7 +161,8 @@ transformed parameters {
       abs(new[paid_to_new]) ./ step_2) / size + 0.015) .^ 0.6 + 0.003);
 }
 model {
-  // The log loss ratio moves slowly between origins.
+  // The log loss ratio moves slowly between origins. A market cycle moves even the
+  // steadiest book.
   log_elr ~ normal(-0.4, 0.5);
   volatility ~ lognormal(-1.7, 0.7);
   level_z ~ normal(0, 1);
