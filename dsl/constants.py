@@ -24,7 +24,7 @@ def with_constants(model: Model, changes: Mapping[str, Any]) -> Model:
             keyed = ", ".join(constant.brackets) or "nothing"
             raise RunoffError(f"error: cannot set `{key}`: `{constant.name}` is keyed by {keyed}")
         guard = both(*map(Is, constant.brackets, labels))
-        case = Case(Number(as_number(key, changes[key])), constant.note, guard)
+        case = Case(Number(as_number(key, changes[key])), replace(constant.note, guard=key), guard)
         variables[constant.name] = replace(
             constant, cases=(case, *constant.cases) if guard else (case,)
         )

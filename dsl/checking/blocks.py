@@ -150,7 +150,8 @@ def _localised(
                 return replace(node, arguments=own)
             case syntax.Call(syntax.Name("prev" | "sum_to" | "sum_from"), (x, *rest)):
                 if not rest or rest[0].keyword:
-                    rest.insert(0, syntax.Argument(dims[-1], span=node.span))
+                    process = syntax.Name("self", span=node.span)
+                    rest.insert(0, syntax.Argument(process, span=node.span))
                 along = replace(rest[0], value=dimension(rest[0].value))
                 others = substitute(tuple(rest[1:]), change)
                 return replace(node, arguments=(substitute(x, change), along, *others))

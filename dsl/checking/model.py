@@ -53,7 +53,7 @@ def check_model(file: syntax.File, head: syntax.Header, finder: Finder) -> Model
     with found.collecting():
         _check_recurrences(model)
     _raise_faults(found)
-    return replace(model, warnings=tuple(_uninformed(model)))
+    return replace(model, warnings=(*_uninformed(model), *_idle_constants(found)))
 
 
 def _raise_faults(found: Outline) -> None:
@@ -236,7 +236,7 @@ def _check_variation(scope: Scope, name: str, case: Case, rule: Rule) -> None:
         keyword = "data " if name in scope.outline.columns else ""
         wider = ", ".join(scope.normal([*own, *lacking]))
         hint = f"write `{keyword}{name}[{wider}]`, or reduce this with `mean(...)` or `sum(...)`"
-        if lacking == ["row"]:
+        if lacking == ["row"] and keyword:
             hint = "a column without brackets has one value a row: give it brackets, or use `const`"
         span = culprits[0].span if culprits else case.note.span
         raise mistake(span, f"this varies by {listed(lacking)}, but `{name}` does not", hint)
@@ -369,4 +369,23 @@ def _uninformed(model: Model) -> list[Diagnostic]:
         and partner(variable.dims[0] if variable.dims else "") not in variable.dims
         for case in variable.cases
         if case.judged
+    ]
+
+
+def _idle_constants(found: Outline) -> list[Diagnostic]:
+    """In a child, such a constant is usually a parent's, misspelt."""
+    read = {each.name for each in found.directives()}.union(*found.mention_graph().values())
+    idle = [
+        (name, rules[0])
+        for name, rules in found.rules.items()
+        if name not in read and not rules[0].relation and not rules[0].inherited
+    ]
+    return [
+        Diagnostic(
+            rule.statement.span,
+            f"nothing reads `{name}`, so it changes nothing",
+            did_you_mean(name, read) or "use it, or remove it",
+            "warning",
+        )
+        for name, rule in idle[:_MOST_HINTS]
     ]

@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from .. import syntax
@@ -23,7 +24,7 @@ from ..ir import Case, Note, Variable, reachable
 from ..naming import fresh
 from ..sizes import MAX_TERMS, case_terms, too_large
 from .outline import Outline
-from .trees import names
+from .trees import descendants, names
 
 
 class Scope:
@@ -49,6 +50,7 @@ class Scope:
             if name not in found.columns and any(rule.is_random for rule in rules)
         ]
         self.uncertain = reachable(random, readers)
+        self._single = {dim for dim in self.optional_dims if self._takes_one_label(dim, readers)}
         self._infinite = (
             reachable([] if self.declares("inf") else ["inf"], readers) - self.uncertain
         )
@@ -72,6 +74,28 @@ class Scope:
         self.ordered = set(self.dims) & (counted | {"origin", "lag"})
         self.ordered |= {"calendar"} if self.has_calendar else set()
         self.optional_dims = tuple(dim for dim in self.dims if dim not in {*used, *self.ordered})
+
+    def _takes_one_label(self, dim: str, readers: dict[str, list[str]]) -> bool:
+        """A group that only constants read can vary within a fit only where rows carry it."""
+        rules = self.outline.rules
+        brackets = {name: {each.name for each in rules[name][0].brackets or ()} for name in rules}
+        reached = reachable((name for name in rules if dim in brackets[name]), readers)
+        priors = [name for name in reached if any(rule.is_random for rule in rules[name])]
+        return not self.by_row or any("row" not in brackets[name] for name in priors)
+
+    @cached_property
+    def stepped_along(self) -> set[str]:
+        """The dimensions that some step has no choice but to run along, checked yet or not."""
+        rules = [rule for rules in self.outline.rules.values() for rule in rules]
+        found: set[str] = set()
+        for node in (node for rule in rules for node in descendants(rule.statement)):
+            match node:
+                case syntax.Call(syntax.Name("prev" | "sum_to" | "sum_from"), (x, *_)):
+                    dims = {
+                        dim for each in names(x) for dim in self.written_dims.get(each.name, ())
+                    }
+                    found |= dims if len(dims) == 1 else set()
+        return found
 
     def declares(self, name: str) -> bool:
         return name in self.outline.rules or name in self.outline.columns
@@ -109,8 +133,7 @@ class Scope:
             return ("row",)
         if self.has_calendar and "calendar" in given and given & {"origin", "lag"}:
             given = given - {"calendar"} | {"origin", "lag"}
-        if not self.by_row:
-            given -= set(self.optional_dims)
+        given -= self._single
         return (*(dim for dim in self.dims if dim in given), *sorted(given - set(self.dims)))
 
     def dims_of_name(self, name: str) -> Dims:

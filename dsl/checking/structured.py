@@ -108,7 +108,9 @@ def lkj(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rew
     scope.dims_by_name[partial] = scope.dims_of_name(name)
     size = shape + (Last(dim) - 1 - column) / 2
     below_diagonal = both(call("<", column, Position(dim)), _fitted(dim))
-    note = Note(node.span, guard="below the diagonal")
+    note = Note(
+        node.span, guard="below the diagonal", comments=scope.outline.rules[name][0].comments
+    )
     scope.define(partial, Case(prior(partial, "beta", size, size), note, below_diagonal))
     return Correlation(partial), both(_fitted(dim), call("<=", column, Last(dim)))
 
@@ -162,6 +164,12 @@ def multinomial(scope: Scope, left: syntax.Expression, node: syntax.Call) -> dic
     dims = scope.dims_of_name(columns[0])
     if any(scope.dims_of_name(column) != dims for column in columns):
         raise mistake(left.span, "these columns have different brackets", "key them alike")
+    rules = scope.outline.rules
+    if not rules[columns[0]][0].is_guarded:
+        for column in (column for column in columns[1:] if column in rules):
+            title = f"the `multinomial` at {left.span} already observes every cell of `{column}`"
+            hint = "to model a column apart, give each of the tuple's columns a statement"
+            raise mistake(rules[column][0].statement.span, title, hint)
     given = require_arguments(node, [f"chance_{column}" for column in columns])
     chances: list[Expr] = [
         scope.named(value(scope, given[key]), key, given[key])

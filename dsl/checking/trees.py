@@ -35,6 +35,12 @@ def children(tree: Any) -> Iterator[syntax.Node]:
             yield part
 
 
+def descendants(node: syntax.Node) -> Iterator[syntax.Node]:
+    yield node
+    for child in children(node):
+        yield from descendants(child)
+
+
 def substitute(tree: Any, change: Callable[[syntax.Node], syntax.Node | None]) -> Any:
     """Replace the outermost nodes for which `change` gives something."""
     if isinstance(tree, tuple):

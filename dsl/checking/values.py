@@ -13,6 +13,7 @@ from ..expressions import (
     ZERO,
     Call,
     Count,
+    Dims,
     Expr,
     Is,
     Label,
@@ -30,6 +31,7 @@ from ..expressions import (
 from ..formatter import show
 from ..functions import COMPARISONS, FORMS, FUNCTIONS
 from ..ir import Case, Distribution, Note, Variable
+from ..library import shipped
 from ..naming import describe
 from ..sizes import MAX_TERMS, terms
 from .scope import Scope, listed, note_on
@@ -140,7 +142,7 @@ def _literal(scope: Scope, node: syntax.Node | None) -> float:
 def _call(scope: Scope, node: syntax.Call) -> Expr:
     name = node.function.name
     if name not in CALLABLE:
-        if name in FAMILIES or name in STRUCTURED:
+        if name in (*FAMILIES, *STRUCTURED, *shipped("blocks/*.spec")):
             hint = f"give it a name with `~`: `x ~ {name}(...)`"
             raise mistake(node.function.span, f"`{name}` is a distribution, not a value", hint)
         hint = did_you_mean(name, CALLABLE) or "the language reference lists the functions"
@@ -223,11 +225,21 @@ def _along(scope: Scope, x: Expr, node: syntax.Call, written: syntax.Expression 
     elif not dims:
         raise mistake(node.span, f"`{subject}` has no dimension to step along", "give it brackets")
     else:
-        ordered = [dim for dim in dims if dim in scope.ordered]
-        brackets = scope.written_dims.get(x.name, dims) if isinstance(x, Ref) else dims
-        dim = "lag" if "lag" in dims else ordered[0] if len(ordered) == 1 else brackets[-1]
+        dim = "lag" if "lag" in dims else _default_dimension(scope, x, dims)
     scope.ordered.add(dim)
     return dim
+
+
+def _default_dimension(scope: Scope, x: Expr, dims: Dims) -> str:
+    """The only ordered one, or else the last in the brackets of `x` or of a name like it."""
+    if len(dims) == 1:
+        return dims[0]
+    ordered = [dim for dim in dims if dim in scope.ordered or dim in scope.stepped_along]
+    if len(ordered) == 1:
+        return ordered[0]
+    own = (scope.written_dims.get(read.name, ()) for read in reads(x))
+    alike = (each for each in (*own, *scope.written_dims.values()) if {*each} == {*dims})
+    return next(alike, dims)[-1]
 
 
 def _prev(scope: Scope, node: syntax.Call) -> Expr:

@@ -8,7 +8,7 @@ import numpy as np
 from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import EARLIEST_YEAR, Call, Expr, Is, Last, Number, Position, walk
 from ...dsl.functions import COMPARISONS
-from ...dsl.ir import Note
+from ...dsl.ir import Case, Note, Variable
 from ..reading.wording import counted
 from .grid import Grid
 from .layout import Layout
@@ -17,6 +17,7 @@ from .layout import Layout
 def data_notes(layout: Layout) -> list[str]:
     model, grid = layout.model, layout.grid
     frame, notes = grid.table.frame, []
+    keys = {dim for variable in model.variables.values() for dim in variable.dims}
     tested: dict[str, set[str]] = {}
     for test, note in _tests(layout):
         _refuse_year_for_position(grid, test, note)
@@ -25,7 +26,7 @@ def data_notes(layout: Layout) -> list[str]:
     for dim, labels in grid.labels.items():
         if dim not in frame:
             notes.append(f"The data have no `{dim}`, so constants keyed by it take their `else`.")
-        elif len(labels) > 1 and dim in model.optional_dims and "row" not in model.dims:
+        elif len(labels) > 1 and dim in model.optional_dims and dim not in keys:
             hint = f"fit each with `--by {dim}`, or add `{dim}` to the brackets of the data"
             raise grid.table.error(
                 f"constants are keyed by `{dim}`, which takes several values", hint
@@ -35,6 +36,7 @@ def data_notes(layout: Layout) -> list[str]:
     for dim in sorted(tested.keys() & grid.axes.keys()):
         notes += _unmatched_periods(dim, tested[dim], grid.label(dim, 1))
     for name, variable in model.variables.items():
+        notes += _unmatched_settings(grid, variable) if variable.role == "const" else []
         optional = variable.default is not None and name in frame
         if optional and (blank := int(frame[name].isna().to_numpy()[grid.observed].sum())):
             notes.append(f"`{name}` is blank on {counted(blank, 'row')}, and takes its default.")
@@ -72,6 +74,22 @@ def _unmatched_groups(dim: str, named: set[str], labels: list[str]) -> Iterator[
     for label in labels:
         if label not in named and (near := folded.get(label.casefold())):
             yield f"Warning: {dim} `{label}` in the data does not match `{near}` in the spec."
+
+
+def _unmatched_settings(grid: Grid, constant: Variable) -> Iterator[str]:
+    """A constant's case has a written guard only if `--set` added it."""
+    named = {test for case in constant.cases if not case.note.guard for test in _labels(case)}
+    for case in constant.cases:
+        for test in _labels(case):
+            if test not in named and test.label not in grid.labels.get(test.dim, [test.label]):
+                yield (
+                    f"Warning: `{case.note.guard}` is set, but neither the spec nor the data have "
+                    f"{test.dim} `{test.label}`."
+                )
+
+
+def _labels(case: Case) -> list[Is]:
+    return [node for node in walk(case.guard) if isinstance(node, Is)] if case.guard else []
 
 
 def _unmatched_periods(dim: str, named: set[str], example: str) -> Iterator[str]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...dsl.densities import distributions
 from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import Mix, Prev, Ref
 from ...dsl.ir import Case, Draw, Variable
@@ -126,7 +125,7 @@ class Plan:
                 self._off_the_grid(variable, link, own[link.readers[~exists]])
                 traced.append(Link(link.read, link.readers[exists], link.sources[exists]))
             if self.predicting and isinstance(case.value, Draw):
-                self._refuse_impossible_draws(name, case.value, own)
+                self._refuse_zero_scales(name, case.value, own)
             yield Task(name, case, own, tuple(traced), unsure)
 
     def _off_the_grid(self, variable: Variable, link: Link, cells: np.ndarray) -> None:
@@ -144,10 +143,7 @@ class Plan:
                 variable.name, cells, problem, "`sum` and `mean` cover only the fitted data"
             )
 
-    def _refuse_impossible_draws(self, name: str, draw: Draw, cells: np.ndarray) -> None:
-        if not distributions(draw.law):
-            problem = "which no data inform, and whose prior is `flat()`"
-            self._fault(name, cells, problem, "give it a prior that can be drawn from")
+    def _refuse_zero_scales(self, name: str, draw: Draw, cells: np.ndarray) -> None:
         for scale in draw.scales:
             zero = self.layout.numbers(scale, self.layout.space(name), cells) == 0
             problem = f"which would be a ratio to zero: `{spell(scale)}` is 0 there"

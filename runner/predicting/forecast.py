@@ -112,11 +112,13 @@ class Forecast:
         return found
 
     def _breakdown(self, name: str, cell: int, draws: np.ndarray) -> RunoffError:
-        place = (
-            self.layout.space(name).describe(cell)
-            if cell >= 0
-            else " for a group that the data lack"
-        )
+        span = self.layout.model[name].cases[0].note.span
+        if cell < 0:
+            return RunoffError(
+                f"{span}: error: cannot predict `{name}` before the data begin, or for a group "
+                "that they lack\nhint: fit again with that row in the data, its outcome blank"
+            )
+        place = self.layout.space(name).describe(cell)
         problem = f"{(~np.isfinite(draws)).sum():,} of {len(draws):,} draws are not finite numbers"
         hint = (
             "the usual causes are a mean or variance of 0 or less, as in a link ratio from zero, "
@@ -124,7 +126,6 @@ class Forecast:
         )
         if (draws == 0).all():
             problem, hint = "it is a link ratio from zero, and so is 0 in every draw", FROM_ZERO
-        span = self.layout.model[name].cases[0].note.span
         return RunoffError(
             f"{span}: error: cannot predict `{name}`{place}: {problem}\nhint: {hint}"
         )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...dsl.densities import is_discrete
+from ...dsl.densities import distributions, is_discrete
 from ...dsl.ir import Draw, Mixture, Model
 from ..binding.bound import Bound
 from ..binding.plan import Cells, Fault, Plan
@@ -26,6 +26,13 @@ def uninformed(plan: Plan, bound: Bound) -> list[Fault]:
         for task in plan.tasks
         if task.case.judged and len(blind := task.cells[~informed[task.name][task.cells]])
     ]
+    hint = "give it a prior that can be drawn from"
+    improper = [
+        Fault(task.name, task.cells, "which is `flat()`, and which no data inform", hint)
+        for task in plan.tasks
+        if isinstance(task.case.value, Draw) and not distributions(task.case.value.law)
+    ]
+    faults = improper + faults
     # Only the first is ever shown.
     return [_explained(faults[0], plan, bound), *faults[1:]] if faults else []
 

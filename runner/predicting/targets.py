@@ -74,7 +74,12 @@ def to_ultimate(
             continue
         series = [*groups_of(dims), "origin"]
         starts = latest_cells(predictor, future or table, outcome, horizon)[[*series, "lag"]]
-        new = [_ahead(starts[series], "origin", ahead)]
+        # An origin that has only another outcome so far still has this one to come.
+        alike = [
+            name for name, own in predictor.outcomes.items() if own == dims and name != outcome
+        ]
+        others = [latest_cells(predictor, table, name, horizon)[series] for name in alike]
+        new = [*others, _ahead(pd.concat([starts[series], *others]), "origin", ahead)]
         if future is not None:
             new.append(keys_of(predictor, future, dims)[len(table.frame) :][series])
         if any(map(len, new)):

@@ -37,6 +37,8 @@ BAD = {
     "count_bound": "m ~ half_normal(1)\npaid ~ poisson(m) in (0, inf)",
     "sums_its_own_outcome": "m ~ normal(mean(paid), 1)" + USE,
     "named_mean_outside_support": "m ~ lognormal(mean = -1, sd = 1)" + USE,
+    "block_as_a_function": "m[lag] = random_walk(0, 1)" + USE,
+    "tuple_observed_again": "data a, b\n(a, b) ~ multinomial(0.5, 0.5)\nb ~ poisson(1)",
     "column_without_brackets": "known trend = 0\nm ~ normal(0, 1)\npaid ~ normal(m * trend, 1)",
 }
 
@@ -113,6 +115,20 @@ def test_a_name_too_long_for_a_file_is_simply_not_found(use):
         model_of(use.format("x" * 5000) + "\ny ~ normal(m, 1)")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "data x[t], y[g, t]\nm = prev(log(y))",
+        "data x[t], y[g, t]\nr = y - x\nm = prev(r)",
+        "data x[t], y[t, g]\nm = prev(y) + prev(x)",
+        "data x[t], y[t, g]\nm = prev(x) + prev(y)",
+        "data y[g, t]\nblock b(t) {\nself = prev(self, first = t)\n}\nm[g, t] ~ b(1)",
+    ],
+)
+def test_a_step_finds_its_dimension_whatever_the_order_of_writing(body):
+    assert model_of(f"{body}\ns ~ flat()\ny ~ normal(m, s)").ordered == {"t"}
+
+
 def test_a_blocks_names_are_private_to_each_use():
     body = "pi ~ flat()\nshock[lag] ~ random_walk(pi, 1)\nm[origin] ~ random_walk(pi, 1)"
     body += "\npaid ~ normal(m + shock, 1)"
@@ -123,6 +139,17 @@ def test_a_blocks_names_are_private_to_each_use():
 def test_a_prior_that_only_a_report_reads_is_warned_of():
     (warning,) = model_of(DATA + "m ~ flat()\nk ~ normal(0, 1)\nshown = exp(k)" + USE).warnings
     assert "no observation reads `k`" in warning.title
+
+
+def test_a_misspelt_constant_in_a_child_is_warned_of():
+    (warning,) = model_of("model m extends link_ratio\nconst fadee = 0.3").warnings
+    assert "nothing reads `fadee`" in warning.title
+    assert "`fade`" in warning.hint
+
+
+def test_the_comment_on_a_correlation_matrix_reaches_the_code():
+    body = "# Lags move together.\nrho ~ lkj(2, lag)\nm[lag] ~ normal(0, 1, correlation = rho)"
+    assert "// Lags move together." in printer("stan").code(lower(model_of(DATA + body + USE)))
 
 
 def test_a_long_chain_of_definitions_compiles():

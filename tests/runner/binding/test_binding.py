@@ -188,3 +188,25 @@ def test_a_value_may_be_named_calendar_or_row():
     body += "y ~ normal(row * calendar + last(calendar), 1) where calendar < 2000"
     fit = pinned(body, triangle(3).assign(y=13.0), {"row": 5}, 10)
     np.testing.assert_allclose(fit.posterior.evaluation("").log_lik("y"), -np.log(2 * np.pi) / 2)
+
+
+def test_a_prior_in_a_model_of_rows_may_read_a_constant_by_label():
+    body = (
+        'data y\nconst centre[line] = {"auto": 1, else: 2}\nm ~ normal(centre, 1)\ny ~ normal(m, 1)'
+    )
+    data = pd.DataFrame({"y": [1.0, 2]})
+    assert bound_of(body, data)[1].layout.fixed["centre"] == [2]
+    assert bound_of(body, data.assign(line="auto"))[1].layout.fixed["centre"] == [1]
+    mixed = data.assign(line=["auto", "home"])
+    with pytest.raises(RunoffError, match="`--by line`"):
+        bound_of(body, mixed)
+    by_row = body.replace("normal(centre,", "normal(0,").replace("(m, 1)", "(m, centre)")
+    assert bound_of(by_row, mixed)[1].layout.fixed["centre"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(("label", "warned"), [("atuo", True), ("auto", False), ("home", False)])
+def test_setting_a_label_that_nothing_has_is_warned_of(label, warned):
+    body = 'const sd[line] = {"auto": 0.1, else: 0.2}\n' + LINKS.replace("0.1", "sd")
+    table = bound_of(body, triangle(2).assign(line="home"))[1].layout.grid.table
+    notes = predictor_of(body).with_constants({f"sd[{label}]": 1}).bind(table).likelihood.notes
+    assert any(f"`sd[{label}]` is set" in note for note in notes) == warned

@@ -317,3 +317,22 @@ def test_a_new_level_of_a_flat_prior_is_refused():
 def test_a_cauchy_has_a_mean_only_if_it_is_bounded(left, bounds, has_mean):
     fit = pinned(f"data y[t]\nm ~ flat()\n{left} ~ cauchy(m * t, 1) {bounds}", SERIES, {"m": 0}, 10)
     assert forecast(fit, ahead=1).predictions["y"].has_mean == has_mean
+
+
+def test_an_origin_with_one_outcome_so_far_has_a_reserve_for_the_other():
+    data = triangle(3).assign(reported=10.0)
+    data.loc[data["origin"] == 2003, "paid"] = np.nan
+    body = """
+        data paid[origin, lag], reported[origin, lag]
+        k ~ flat()
+        reported ~ normal(prev(reported) + k, 1e-9)
+        paid ~ normal(reported / 2, 1e-9)
+    """
+    run = forecast(pinned(body, data, {"k": 1}, 10))
+    assert run.reserve.loc["2003", "mean"] == pytest.approx(6)
+
+
+def test_a_period_before_the_data_is_refused():
+    fit = pinned("data y[t]\nk ~ flat()\ny ~ normal(k * t, 1)", SERIES, {"k": 1}, 10)
+    with pytest.raises(RunoffError, match="before the data begin"):
+        forecast(fit, future=pd.DataFrame({"t": [1999]}))
