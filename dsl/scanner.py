@@ -29,7 +29,8 @@ CLAUSE_WORDS = ("in", "where", "weight", "assumed")
 OPERATORS = ("+", "-", "*", "/", "^", "=", "~", "==", "!=", "<", "<=", ">", ">=")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
-_ARITHMETIC = frozenset("+-*/^")
+# An operator is a term, and brings in another.
+_TERMS_ADDED = {",": 1, **dict.fromkeys("+-*/^", 2)}
 _UNFINISHED = frozenset((*OPERATORS, ",", *INNER_WORDS))
 
 COMMENT = r"#.*"
@@ -56,10 +57,11 @@ class Piece:
 
     @property
     def least_terms(self) -> int:
-        """Found without parsing: an operator after a value is a term, and brings in another."""
-        return 2 * sum(
-            word.text in _ARITHMETIC and (before.text[-1].isalnum() or before.text == ")")
+        """Found without parsing, from what follows each value."""
+        return sum(
+            _TERMS_ADDED.get(word.text, 0)
             for before, word in pairwise(self.words)
+            if before.text[-1].isalnum() or before.text == ")"
         )
 
 
