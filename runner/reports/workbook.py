@@ -17,7 +17,7 @@ from .workbook_charts import add_charts
 
 _NAVY, _MUTED, _WASH = "#16456e", "#5b6875", "#f1f6fa"
 _HEADER_ROW = 2
-_WIDEST, _LISTING = 70, 115
+_WIDEST, _LISTING = 70, 100
 
 
 def workbook(exhibit: Exhibit) -> bytes:
