@@ -21,9 +21,8 @@ type Rewritten = tuple[Draw, Expr]
 def for_sampling(model: Model, tuned: bool = False) -> Model:
     """If `tuned`, each non-centred variable `z` is centred as far as the data `centring(z)` say."""
     variables: dict[str, Variable] = {}
-    loops = [
-        step.members for step in schedule(model.variables, model.variables) if type(step) is Loop
-    ]
+    values = [name for name, variable in model.variables.items() if not variable.is_column]
+    loops = [step.members for step in schedule(model.variables, values) if type(step) is Loop]
     # Non-centred, these would be a recurrence through a sum, which no back end can run.
     centred = {name for loop in loops if len({model[n].dims for n in loop}) > 1 for name in loop}
     for name, variable in model.variables.items():
