@@ -4,6 +4,7 @@ from importlib.metadata import version
 from time import perf_counter
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..problem import Arrays, BadStart, Problem, Progress, Samples, Settings
 from ..transforms import unbounded
@@ -20,16 +21,12 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
     lower = np.concatenate([unknown.lower for unknown in problem.unknowns])
     upper = np.concatenate([unknown.upper for unknown in problem.unknowns])
     positions = unbounded(_joined(problem, starts), lower, upper)
-    densities = [Density(model, problem, lower, upper) for _ in positions]
-    for density, position in zip(densities, positions, strict=True):
-        value, gradient = density(position)
-        if not (np.isfinite(value) and np.isfinite(gradient).all()):
-            raise BadStart(
-                "sampling cannot start: the data are impossible at the starting values\n"
-                "hint: check that each distribution allows the values that it is given, "
-                "and that its scale is above zero"
-            )
-    draws, stats = run_chains(densities, positions, settings)
+    # On matrices this small, BLAS's threads spend ten times as long waiting as working.
+    with threadpool_limits(1):
+        densities = [Density(model, problem, lower, upper) for _ in positions]
+        for density, position in zip(densities, positions, strict=True):
+            _require_finite(*density(position))
+        draws, stats = run_chains(densities, positions, settings)
     return Samples(
         split_unknowns(problem, draws), stats, compiled - began, perf_counter() - compiled
     )
@@ -45,6 +42,15 @@ def log_density(problem: Problem, points: Arrays, progress: Progress) -> np.ndar
 
 def versions() -> dict[str, str]:
     return {package: version(package) for package in ("pymc", "pytensor", "nutpie")}
+
+
+def _require_finite(value: float, gradient: np.ndarray) -> None:
+    if not (np.isfinite(value) and np.isfinite(gradient).all()):
+        raise BadStart(
+            "sampling cannot start: the data are impossible at the starting values\n"
+            "hint: check that each distribution allows the values that it is given, "
+            "and that its scale is above zero"
+        )
 
 
 def _joined(problem: Problem, values: Arrays) -> np.ndarray:

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 import runoff
 from constructs import CONSTRUCTS
-from modelling import Standalone, model_of, predictor_of
+from modelling import Standalone, bound_of, model_of, predictor_of
 from ruff import find_ruff_bin
 from runoff.backends import printer
 from runoff.backends.stan.toolchain import compiled, find_cmdstan, stanc_warnings
 from runoff.dsl.library import SHIPPED, shipped
 from runoff.dsl.lowering.steps import lower
+from runoff.runner.binding.arrays import Arrays
+from runoff.runner.fitting.tuning import anchors
 from scipy.stats import lognorm
 from well_formed import DATA, well_formed
 
@@ -93,3 +95,13 @@ def test_the_committed_code_is_fresh_whatever_the_hash_seed():
 def test_a_linear_recurrence_needs_no_scan(process, dims):
     body = f"data y[{dims}]\ns ~ beta(2, 2)\nx[{dims}] ~ {process}\ny ~ normal(x, 1)"
     assert "scan" not in printer("pymc").code(lower(model_of(body)), outputs=False)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_models_have_a_form_for_a_retry(seed):
+    predictor, bound = bound_of(well_formed(seed), DATA)
+    program = predictor.program(tuned=True)
+    problem = Arrays(program, bound, anchors(bound, program.model)).problem("")
+    plain = Arrays(predictor.program(), bound).problem("")
+    sizes = [sum(each.lower.size for each in one.unknowns) for one in (problem, plain)]
+    assert sizes[0] == sizes[1]
