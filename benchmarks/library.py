@@ -7,7 +7,6 @@ DATA is the folder of published data sets. Each row ends in `ok` or `MISS`.
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -22,6 +21,7 @@ import runoff
 from runoff.dsl.library import SHIPPED, shipped
 from runoff.runner.interface import quietly
 from runoff.runner.predictors import load_predictor
+from speed.measuring import RUNOFF, measure
 
 EXAMPLES = SHIPPED.parent / "examples"
 MEYERS = {
@@ -87,15 +87,15 @@ def fit(model: str, data: pd.DataFrame, **flags: Any) -> Any:
 
 
 def library() -> list[str]:
-    """The shipped models, less stacks, pipelines and `standard`, which have their own studies."""
-    names = [name for name in shipped() if not name.startswith("standard")]
+    """The shipped models, less those that only hold the parts of `standard` and `standard_paid`."""
+    names = [name for name in shipped() if not name.endswith(("_1997", "_wide"))]
     return [name for name in names if load_predictor(name).kind == "model"]
 
 
 def soundness(study: Study) -> Rows:
     """Lines, `verify`, convergence on each back end, and recovery of simulated parameters."""
     for model in study.models:
-        data, text = study.data_for(model), shipped()[model].read_text(encoding="utf-8")
+        data, text = study.data_for(model), load_predictor(model).sources[0].text
         lines = sum(bool(line.partition("#")[0].strip()) for line in text.splitlines())
         check = runoff.verify(model, data, backends=study.backends, progress=quietly)
         runs = [fit(model, data, backend=backend) for backend in study.backends]
@@ -278,7 +278,6 @@ def one_year_sd(model: str, data: pd.DataFrame) -> float:
 def cost(study: Study) -> Rows:
     """Memory of a fresh `runoff fit`, and CPU time of warm fits, on a 10x10 triangle."""
     data = study.companies("comauto", 353)
-    # A child's peak is never under its parent's, so these come before any fit in this process.
     peaks = {model: peak_megabytes(model, data) for model in study.reserving}
     unit = cpu_seconds("changing_settlement", data)
     for model, peak in peaks.items():
@@ -293,12 +292,7 @@ def peak_megabytes(model: str, data: pd.DataFrame) -> float:
     """Of the largest process, which is the compiler's if the model is not yet in the cache."""
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(path := Path(folder) / "triangle.csv", index=False)
-        command = [sys.executable, "-m", "runoff.cli.main", "fit", model, path, "--jobs", "1"]
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 3):
-        raise RuntimeError(f"`runoff fit {model}` failed")
-    return usage.ru_maxrss / 1024
+        return measure([RUNOFF, "fit", model, path, "--jobs", 1]).megabytes
 
 
 def cpu_seconds(model: str, data: pd.DataFrame) -> float:

@@ -13,7 +13,7 @@ import pandas as pd
 from runoff.backends.cache import cache_folder
 
 from . import samples
-from .measuring import RUNOFF, Command, measure
+from .measuring import RUNOFF, Command, Cost, measure
 from .page import Rows, table
 
 _OUT = "<new folder>"
@@ -25,16 +25,6 @@ function = getattr(runoff, name)
 before = sum(os.times()[:4])
 function(*arguments, **flags)
 print(sum(os.times()[:4]) - before)
-"""
-# On Linux a process starts with its parent's peak memory, so a small one stands between.
-_LAUNCH = """
-import json, os, subprocess, sys
-process = subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE, text=True)
-last = process.stdout.read().strip().rpartition("\\n")[2]
-_, status, usage = os.wait4(process.pid, 0)
-megabytes = usage.ru_maxrss / 1024 ** (2 if sys.platform == "darwin" else 1)
-print(json.dumps({"cpu": usage.ru_utime + usage.ru_stime, "megabytes": megabytes, "last": last}))
-sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -62,25 +52,25 @@ def commands(scratch: Path) -> str:
     rows: Rows = []
     for case in _cases(scratch):
         shell, python = _warm(case.in_a_shell()), _warm(case.in_python())
-        figures = [f"{shell['cpu']:.2f}", f"{shell['megabytes']:,.0f}", f"{python['cpu']:.2f}"]
-        figures += [f"{python['megabytes']:,.0f}", f"{float(python['last']):.2f}"]
+        figures = [f"{shell.cpu:.2f}", f"{shell.megabytes:,.0f}", f"{python.cpu:.2f}"]
+        figures += [f"{python.megabytes:,.0f}", f"{float(python.output.split()[-1]):.2f}"]
         rows.append([f"`{case.name}`", case.about, *figures])
         print(*rows[-1], sep="\t", file=sys.stderr)
     header = ["command", "input", "shell, CPU s", "MB", "Python, CPU s", "MB", "in the call, s"]
     return table(header, rows)
 
 
-def _warm(command: Command) -> dict[str, Any]:
+def _warm(command: Command) -> Cost:
     """Measured again if it had to compile."""
     before = set(cache_folder().glob("*/*"))
     cost = _in_a_new_folder(command)
     return cost if set(cache_folder().glob("*/*")) == before else _in_a_new_folder(command)
 
 
-def _in_a_new_folder(command: Command) -> dict[str, Any]:
+def _in_a_new_folder(command: Command) -> Cost:
     with TemporaryDirectory() as folder:
         words = [str(word).replace(_OUT, Path(folder).as_posix()) for word in command]
-        return measure([sys.executable, "-IS", "-c", _LAUNCH, *words]).document
+        return measure(words)
 
 
 def _cases(scratch: Path) -> Iterator[Case]:

@@ -5,12 +5,12 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from subprocess import PIPE
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from threading import Event, Thread
 from typing import Any
 
@@ -19,6 +19,7 @@ from runoff.backends.cache import cache_folder
 from runoff.backends.stan.toolchain import find_cmdstan
 
 RUNOFF = Path(sys.executable).with_name("runoff")
+_LAUNCHER = Path(__file__).with_name("launcher.py")
 
 type Command = Sequence[str | int | Path]
 type Variables = Mapping[str, str]
@@ -41,25 +42,19 @@ def measure(command: Command, variables: Variables | None = None, limit: float =
     """Raises TimeoutError once it has used `limit` CPU seconds."""
     # An installed package has its bytecode on disk.
     environment = {**os.environ, **(variables or {}), "PYTHONDONTWRITEBYTECODE": ""}
-    with TemporaryFile() as output, TemporaryFile() as errors:
-        start, ended = time.perf_counter(), Event()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=errors, env=environment
-        )
+    with NamedTemporaryFile() as report:
+        words = list(map(str, [sys.executable, "-IS", _LAUNCHER, report.name, *command]))
+        process, ended = subprocess.Popen(words, stdout=PIPE, stderr=PIPE, env=environment), Event()
         if limit:
             Thread(target=_stop_at, args=(process.pid, limit, ended), daemon=True).start()
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
+        output, errors = process.communicate()
         ended.set()
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
         if limit and process.returncode == -signal.SIGKILL:
             raise TimeoutError
         if process.returncode not in (0, 3):
-            raise RuntimeError(f"{command} failed:\n{errors.read().decode()[-2000:]}")
-        megabytes = usage.ru_maxrss / 1024 ** (2 if sys.platform == "darwin" else 1)
-        return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes, output.read())
+            raise RuntimeError(f"{command} failed:\n{errors.decode()[-2000:]}")
+        wall, cpu, megabytes = json.load(report)
+    return Cost(wall, cpu, megabytes, output)
 
 
 def _stop_at(pid: int, limit: float, ended: Event) -> None:
