@@ -23,7 +23,7 @@ _HOMES = {
     "read": ".runner.reading",
     "new": ".runner.commands.new",
     "diff": ".runner.commands.diff",
-    "fmt": ".dsl.formatter",
+    "fmt": ".runner.commands.fmt",
     "RunoffError": ".dsl.diagnostics",
 }
 

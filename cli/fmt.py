@@ -2,7 +2,7 @@
 
 import click
 
-from ..dsl.formatter import fmt
+from ..runner.commands.fmt import fmt
 
 
 @click.command()

@@ -51,9 +51,9 @@ def check_spec(spec: str | Path) -> Definition | None:
 
 
 def open_spec(spec: str | Path, library: Path = SHIPPED) -> tuple[Source, Finder]:
-    path = locate(spec)
+    path, finder = locate(spec), Finder(library)
     is_config = path.suffix.lower() == ".json"
-    return read_config(path) if is_config else (read_source(path), Finder(library))
+    return read_config(path) if is_config else (finder.source(path), finder)
 
 
 def checked(source: Source, finder: Finder) -> Definition | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from .diagnostics import RunoffError, did_you_mean
 from .expressions import Is, Number, both
-from .ir import Case, Model, Variable
+from .ir import Case, Model
 
 
 def with_constants(model: Model, changes: Mapping[str, Any]) -> Model:
@@ -16,7 +16,9 @@ def with_constants(model: Model, changes: Mapping[str, Any]) -> Model:
     variables = dict(model.variables)
     for key in sorted(changes, key=lambda key: "[" in key):
         written = re.fullmatch(r"\s*([^\[\s]*)\s*(?:\[(.*)\])?\s*", key)
-        constant = _constant(variables, written[1] if written else key)
+        name = written[1] if written else key
+        require_constant(name, constant_names(model), "the model")
+        constant = variables[name]
         labels = (
             [each.strip(" \"'") for each in written[2].split(",")] if written and written[2] else []
         )
@@ -34,11 +36,22 @@ def with_constants(model: Model, changes: Mapping[str, Any]) -> Model:
 def shared_out(changes: Mapping[str, Any], owners: Sequence[Sequence[str]]) -> list[dict[str, Any]]:
     """For each list of constants' names, the changes to those. Every change must have an owner."""
     known = sorted({name for names in owners for name in names})
-    named = {key: key.partition("[")[0].strip() for key in changes}
+    named = {key: name_in(key) for key in changes}
     for name in sorted(set(named.values()) - set(known)):
         hint = did_you_mean(name, known) or f"their constants are: {', '.join(known) or 'none'}"
         raise RunoffError(f"error: no model here has a constant `{name}` to set\nhint: {hint}")
     return [{key: changes[key] for key in changes if named[key] in names} for names in owners]
+
+
+def name_in(key: str) -> str:
+    """`elr`, of `elr[auto]`."""
+    return key.partition("[")[0].strip()
+
+
+def require_constant(name: str, known: Sequence[str], owner: str) -> None:
+    if name not in known:
+        hint = did_you_mean(name, known) or f"its constants are: {', '.join(known) or 'none'}"
+        raise RunoffError(f"error: {owner} has no constant `{name}` to set\nhint: {hint}")
 
 
 def as_number(key: str, text: Any) -> float:
@@ -53,13 +66,3 @@ def as_number(key: str, text: Any) -> float:
 
 def constant_names(model: Model) -> list[str]:
     return [name for name, variable in model.variables.items() if variable.role == "const"]
-
-
-def _constant(variables: Mapping[str, Variable], name: str) -> Variable:
-    constants = [name for name, variable in variables.items() if variable.role == "const"]
-    if name not in constants:
-        hint = (
-            did_you_mean(name, constants) or f"its constants are: {', '.join(constants) or 'none'}"
-        )
-        raise RunoffError(f"error: the model has no constant `{name}` to set\nhint: {hint}")
-    return variables[name]

@@ -12,8 +12,9 @@ IMPOSSIBLE = Number(-1e300)
 
 
 def distributions(law: Distribution | Mixture) -> list[Distribution]:
-    parts = [part for _, part in law.parts] if isinstance(law, Mixture) else [law]
-    return [part for part in parts if isinstance(part, Distribution) and part.family != "flat"]
+    return [
+        part for _, part in law.parts if isinstance(part, Distribution) and part.family != "flat"
+    ]
 
 
 def is_discrete(law: Distribution | Mixture) -> bool:
@@ -81,8 +82,7 @@ def log_mass(draw: Draw) -> Expr:
     """The log of the chance that the uncut distribution falls within the bounds."""
     if draw.bounds == (None, None) or not distributions(draw.law):
         return ZERO
-    parts = draw.law.parts if isinstance(draw.law, Mixture) else ((ONE, draw.law),)
-    mass = add(*(chance * _mass(part, draw.bounds) for chance, part in parts))
+    mass = add(*(chance * _mass(part, draw.bounds) for chance, part in draw.law.parts))
     return ZERO if mass == ONE else log(mass)
 
 
@@ -134,8 +134,7 @@ def _plain(law: Distribution, x: Expr) -> Expr:
 
 
 def on_point_mass(law: Distribution | Mixture, x: Expr) -> Expr | None:
-    parts = law.parts if isinstance(law, Mixture) else ()
-    hits = [call("==", x, part) for _, part in parts if isinstance(part, Expr)]
+    hits = [call("==", x, part) for _, part in law.parts if isinstance(part, Expr)]
     return reduce(lambda left, right: call("or", left, right), hits) if hits else None
 
 

@@ -14,6 +14,7 @@ class RunoffError(Exception):
 class Source:
     path: str
     text: str = field(repr=False)
+    from_library: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,3 +82,8 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.7)
     return f"did you mean `{by_folded[nearest[0]]}`?" if nearest else ""
+
+
+def cause_of(error: RunoffError | str) -> str:
+    """Its message, less the hint."""
+    return str(error).partition("\nhint")[0]

@@ -13,6 +13,13 @@ type Formula = Callable[..., Expr]
 Z95 = 1.6448536269514722
 """The 95% point of the standard normal."""
 
+DOMAINS: dict[Domain, tuple[Callable[[Any], Any], str]] = {
+    "positive": (lambda x: (x > 0) & (x < math.inf), "above 0"),
+    "unit": (lambda x: (x >= 0) & (x <= 1), "between 0 and 1"),
+    "count": (lambda x: (x >= 0) & (x % 1 == 0), "a whole number"),
+}
+"""The test of a number or an array, and its words."""
+
 
 @dataclass(frozen=True)
 class Family:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -186,13 +186,16 @@ def both(*conditions: Expr | None) -> Expr | None:
     return reduce(lambda left, right: call("and", left, right), given) if given else None
 
 
+def children(expr: Expr) -> tuple[Expr, ...]:
+    if isinstance(expr, Call):
+        return expr.args
+    return (expr.first,) if isinstance(expr, Prev) and expr.first is not None else ()
+
+
 def walk(expr: Expr) -> Iterator[Expr]:
     yield expr
-    if isinstance(expr, Call):
-        for arg in expr.args:
-            yield from walk(arg)
-    elif isinstance(expr, Prev) and expr.first is not None:
-        yield from walk(expr.first)
+    for child in children(expr):
+        yield from walk(child)
 
 
 def reads(*exprs: Expr | None) -> list[Read]:
@@ -220,3 +223,7 @@ def rewrite(expr: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
 def partner(dim: str) -> str:
     """A second copy of a dimension, for the columns of a correlation matrix."""
     return f"{dim}'"
+
+
+def is_triangle(dims: Collection[str]) -> bool:
+    return "origin" in dims and "lag" in dims

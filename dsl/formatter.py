@@ -2,14 +2,11 @@
 
 import re
 from collections import deque
-from os import PathLike
-from pathlib import Path
 
 from . import syntax
-from .diagnostics import Diagnostic, RunoffError, Source, SpecError
+from .diagnostics import RunoffError, Source
 from .layout import INDENT, Gap, Page
-from .library import spec_files
-from .parser import MAX_CHARACTERS, parse, read_source
+from .parser import MAX_CHARACTERS, parse
 from .unparser import Place, Unparser, end_of, start_of
 
 
@@ -30,28 +27,6 @@ def format_source(source: Source) -> str:
         limit = f"the limit of {MAX_CHARACTERS:,} characters"
         raise RunoffError(f"{source.path} would pass {limit} once laid out: shorten it")
     return text
-
-
-def fmt(*specs: str | PathLike[str], check: bool = False) -> list[Path]:
-    """Lays out spec files, or all those in a folder, and returns the ones that this changes.
-
-    Writes nothing with `check`, nor if any of them has a syntax error.
-    """
-    changed: dict[Path, str] = {}
-    errors: list[Diagnostic] = []
-    for path in (path for spec in specs for path in spec_files(Path(spec))):
-        source = read_source(path)
-        try:
-            if (text := format_source(source)) != source.text:
-                changed[path] = text
-        except SpecError as error:
-            errors += error.diagnostics
-    if errors:
-        raise SpecError(errors)
-    if not check:
-        for path, text in changed.items():
-            path.write_text(text, encoding="utf-8", newline="")
-    return list(changed)
 
 
 class _FileWriter(Unparser):

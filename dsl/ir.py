@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from .diagnostics import Diagnostic, Source, Span
-from .expressions import ZERO, Dims, Drawn, Expr, Read, Ref, reads
+from .expressions import ONE, ZERO, Dims, Drawn, Expr, Read, Ref, is_triangle, reads
 
 type Bounds = tuple[Expr | None, Expr | None]
 
@@ -21,6 +21,11 @@ class Distribution:
     args: tuple[Expr, ...]
     named: tuple[tuple[str, Expr], ...] = field(compare=False, default=())
     """The arguments as the spec gave them, if by other names, such as `mean` and `cv`."""
+
+    @property
+    def parts(self) -> tuple[tuple[Expr, Distribution | Expr], ...]:
+        """As a mixture of one."""
+        return ((ONE, self),)
 
 
 @dataclass(frozen=True)
@@ -52,9 +57,8 @@ class Draw:
     @property
     def inputs(self) -> list[Expr]:
         """What making a draw takes."""
-        parts = self.law.parts if isinstance(self.law, Mixture) else ((ZERO, self.law),)
         found = [self.inverse, *(bound for bound in self.bounds if bound is not None)]
-        for chance, part in parts:
+        for chance, part in self.law.parts:
             found += [chance, *(part.args if isinstance(part, Distribution) else [part])]
         return found
 
@@ -76,6 +80,12 @@ class Case:
     guard: Expr | None = None
     judged: bool = False
     """A prediction may use it only where data inform it: a prior that is not `assumed`."""
+
+    @property
+    def draw(self) -> Draw:
+        """Of a case that is known to be a `~`."""
+        assert isinstance(self.value, Draw)
+        return self.value
 
     @cached_property
     def reads(self) -> list[Read]:
@@ -116,7 +126,7 @@ class Variable:
     @property
     def is_reported(self) -> bool:
         """Parameters are, and the user's derived quantities that do not vary by cell or row."""
-        by_cell = "row" in self.dims or {"origin", "lag"} <= set(self.dims)
+        by_cell = "row" in self.dims or is_triangle(self.dims)
         return self.is_parameter or (self.role == "value" and not self.hidden and not by_cell)
 
     @property

@@ -30,11 +30,15 @@ def locate(spec: str | Path) -> Path:
             return path
     if str(spec) in (models := shipped()):
         return models[str(spec)]
-    hint = (
-        did_you_mean(Path(spec).stem, [*models, *CLASSICAL])
-        or "`runoff models` lists the shipped ones"
-    )
+    hint = nearest_model(Path(spec).stem) or "`runoff models` lists the shipped ones"
     raise RunoffError(f"error: there is no spec file or shipped model `{spec}`\nhint: {hint}")
+
+
+def nearest_model(name: str) -> str:
+    """A hint for a name that no model has, or nothing."""
+    if did_you_mean(name, ["chain_ladder"]):
+        return "the chain ladder is `mack`"
+    return did_you_mean(name, [*shipped(), *CLASSICAL])
 
 
 def spec_files(path: Path) -> list[Path]:
@@ -52,8 +56,7 @@ def is_folder(spec: str | Path) -> bool:
 
 def is_shipped(source: Source) -> bool:
     """Or a copy of a shipped spec, in a saved run or a config."""
-    path = Path(source.path)
-    return SHIPPED.resolve() in path.resolve().parents or path.parent.name == "library"
+    return source.from_library or SHIPPED.resolve() in Path(source.path).resolve().parents
 
 
 @lru_cache(maxsize=64)
@@ -81,15 +84,20 @@ class Finder:
     def file(self, name: str, asker: Source) -> syntax.File | None:
         """`NAME.spec`, but never the asker itself: a model may extend its shipped namesake."""
         here = Path(asker.path).absolute()
-        for folder in (Path(asker.path).parent, self.library, self.library / "blocks"):
-            path = folder / f"{name}.spec"
+        for path in self.places(name, Path(asker.path)):
             exists = isfile(path) if self.texts is None else path in self.texts
             if path.absolute() != here and exists:
-                return self.files.get(path.absolute()) or self.add(self._source(path))
+                return self.files.get(path.absolute()) or self.add(self.source(path))
         return None
 
-    def _source(self, path: Path) -> Source:
-        return read_source(path) if self.texts is None else Source(str(path), self.texts[path])
+    def source(self, path: Path) -> Source:
+        text = read_source(path).text if self.texts is None else self.texts[path]
+        return Source(str(path), text, from_library=self.library in path.parents)
+
+    def places(self, name: str, beside: Path) -> list[Path]:
+        """Where `NAME.spec` is looked for, in order."""
+        folders = (beside.parent, self.library, self.library / "blocks")
+        return [folder / f"{name}.spec" for folder in folders]
 
     def block(self, name: str, asker: Source, built_in: bool) -> syntax.Block | None:
         """Only a block in the asker's own file hides a `built_in` distribution."""

@@ -55,13 +55,6 @@ def parse_leniently(source: Source) -> tuple[syntax.File, list[Diagnostic]]:
         return syntax.File(source, ()), list(refusal.diagnostics)
 
 
-def parse_expression(text: str) -> syntax.Expression:
-    scanner = _scan(Source("<expression>", text))
-    if not scanner.words:
-        raise mistake(scanner.span(0, 0), "the expression is empty")
-    return _parse_piece(scanner, Piece(scanner.words), "expression")
-
-
 @cache
 def _lark() -> Lark:
     # Building the tables takes longer than all the rest of a check. Lark notices a stale or
@@ -71,7 +64,7 @@ def _lark() -> Lark:
     return Lark(
         GRAMMAR.read_text(encoding="utf-8"),
         parser="lalr",
-        start=["statement", "expression"],
+        start="statement",
         propagate_positions=True,
         cache=str(cache_folder() / "grammar.pickle"),
     )
@@ -85,14 +78,14 @@ def _scan(source: Source) -> Scanner:
             "if this is a table, give it as the data, after the spec",
         )
     text = re.sub(r"\r\n?", "\n", source.text.removeprefix("\ufeff"))
-    scanner = Scanner(Source(source.path, _CONTROL.sub("\ufffd", text)))
+    scanner = Scanner(replace(source, text=_CONTROL.sub("\ufffd", text)))
     if found := _CONTROL.search(text):
         title = f"a spec cannot hold the invisible character U+{ord(found[0]):04X}"
         raise mistake(scanner.span(*found.span()), title, "delete it")
     return scanner
 
 
-def _parse_piece(scanner: Scanner, piece: Piece, rule: str) -> Any:
+def _parse_piece(scanner: Scanner, piece: Piece) -> Any:
     if piece.fault:
         raise SpecError([piece.fault])
     start, end = piece.words[0].start, piece.words[-1].end
@@ -100,9 +93,9 @@ def _parse_piece(scanner: Scanner, piece: Piece, rule: str) -> Any:
         title = f"a statement may hold at most {MAX_WORDS:,} names, numbers and symbols"
         raise mistake(scanner.span(start, end), title, "put long lists of values in the data")
     try:
-        tree = _lark().parse(scanner.source.text[start:end], start=rule)
+        tree = _lark().parse(scanner.source.text[start:end])
     except UnexpectedInput as error:
-        raise SpecError([explain(scanner, piece.words, error, _lark(), rule)]) from None
+        raise SpecError([explain(scanner, piece.words, error, _lark())]) from None
     return TreeBuilder(scanner, start).build(tree)
 
 
@@ -164,7 +157,7 @@ class _FileParser:
         if first.text == "block":
             self._abandon_block()
             self.opening = piece
-        statement = self._with_comments(_parse_piece(self.scanner, piece, "statement"))
+        statement = self._with_comments(_parse_piece(self.scanner, piece))
         if isinstance(statement, syntax.Block):
             self.block = statement
         elif not self.opening:

@@ -6,7 +6,7 @@ from typing import Any
 
 from .densities import log_density
 from .diagnostics import Span, SpecError, mistake
-from .expressions import Call, Expr, Prev
+from .expressions import children
 from .ir import Case, Draw
 
 MAX_TERMS = 50_000
@@ -15,13 +15,9 @@ MAX_LEVELS = 120
 """Of one formula, written out. Each level takes a few frames of Python's stack."""
 
 
-def _parts(node: Expr) -> tuple[Expr, ...]:
-    if isinstance(node, Prev) and node.first is not None:
-        return (node.first,)
-    return node.args if isinstance(node, Call) else ()
-
-
-def terms(*trees: Any, levels: int = MAX_LEVELS, parts: Callable[[Any], Iterable] = _parts) -> int:
+def terms(
+    *trees: Any, levels: int = MAX_LEVELS, parts: Callable[[Any], Iterable] = children
+) -> int:
     """How many there are, or over `MAX_TERMS` as soon as either limit is passed."""
     level, count = [tree for tree in trees if tree is not None], 0
     for _ in range(levels):

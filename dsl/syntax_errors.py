@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from lark import Lark, UnexpectedInput, UnexpectedToken
 
 from .diagnostics import Diagnostic, did_you_mean
+from .functions import COMPARISONS
 from .scanner import (
     CLAUSE_WORDS,
     CLOSERS,
@@ -21,7 +22,6 @@ from .scanner import (
 type Finding = tuple[Word, str, str] | None
 
 _GROUPED = re.compile(r"\d+,\d")
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 _EXAMPLES = {
     "model": "model motor extends link_ratio",
@@ -101,15 +101,13 @@ class _Failure:
         return f"`{word.text[:40]}`"
 
 
-def explain(
-    scanner: Scanner, words: list[Word], error: UnexpectedInput, lark: Lark, rule: str
-) -> Diagnostic:
+def explain(scanner: Scanner, words: list[Word], error: UnexpectedInput, lark: Lark) -> Diagnostic:
     ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
     offset = words[-1].end if ended else words[0].start + (error.pos_in_stream or 0)
     count = sum(word.end <= offset for word in words)
     # The failed parser has already reduced on the bad word, and forgotten what else could follow.
     read = scanner.source.text[words[0].start : words[count - 1].end] if count else ""
-    replay = lark.parse_interactive(read, start=rule)
+    replay = lark.parse_interactive(read)
     replay.exhaust_lexer()
     accepts = replay.accepts()
     failure = _Failure(scanner.source.text, words[:count], words[count:], accepts)
@@ -235,7 +233,7 @@ def _misplaced_clause(failure: _Failure) -> Finding:
 
 def _misused_operator(failure: _Failure) -> Finding:
     word, found = failure.word, failure.found
-    if found in _COMPARISONS and "AND" in failure.accepts:
+    if found in COMPARISONS and "AND" in failure.accepts:
         return word, "comparisons do not chain", "join two with `and`, as in `1 < lag and lag < 5`"
     if found == "=" and "COMPARE" in failure.accepts and failure.has("where", "if", "exclude"):
         return word, "`=` defines a quantity", "to compare two values, write `==`"

@@ -15,7 +15,7 @@ from ..schedule import Loop, schedule
 from ..sizes import MAX_LEVELS, MAX_TERMS, case_terms
 from .blocks import expand_blocks
 from .outline import Outline, Rule, outline
-from .scope import Scope, listed, note_on
+from .scope import Scope, names_of, note_on
 from .statements import check_rule
 from .structured import lkj_dimension
 from .trees import names
@@ -239,7 +239,7 @@ def _check_variation(scope: Scope, name: str, case: Case, rule: Rule) -> None:
         if lacking == ["row"] and keyword:
             hint = "a column without brackets has one value a row: give it brackets, or use `const`"
         span = culprits[0].span if culprits else case.note.span
-        raise mistake(span, f"this varies by {listed(lacking)}, but `{name}` does not", hint)
+        raise mistake(span, f"this varies by {names_of(lacking)}, but `{name}` does not", hint)
 
 
 def _check_directives(
@@ -270,13 +270,13 @@ def _exclusion(
         raise SpecError([])
     if named := statement.outcome:
         if named.name not in outcomes:
-            hint = f"the outcomes are {listed(outcomes)}"
+            hint = f"the outcomes are {names_of(outcomes)}"
             raise mistake(named.span, f"`{named.name}` is not an outcome", hint)
         outcomes = [named.name]
     dims = scope.dims_of(test)
     fitting = [name for name in outcomes if not scope.lacking(scope.dims_of_name(name), dims)]
     if not fitting:
-        title = f"this varies by {listed(dims)}, but `{outcomes[0]}` does not"
+        title = f"this varies by {names_of(dims)}, but `{outcomes[0]}` does not"
         raise mistake(statement.condition.span, title, "test only the outcome's own dimensions")
     return Exclusion(tuple(fitting), test, note)
 

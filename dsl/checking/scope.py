@@ -17,6 +17,7 @@ from ..expressions import (
     Read,
     Ref,
     Total,
+    is_triangle,
     walk,
 )
 from ..formatter import show
@@ -63,12 +64,12 @@ class Scope:
         self.by_row = any(dims is None for dims in keyed)
         keyed += [rule.brackets for rule in rules if rule.relation]
         used = [dim.name for dims in keyed for dim in dims or ()] + ["row"] * self.by_row
-        used += ["calendar"] * ("origin" in used and "lag" in used)
+        used += ["calendar"] * is_triangle(used)
         of_constants = [dim.name for rule in rules for dim in rule.brackets or ()]
         self.bracketed = {*of_constants, *(dim.name for dims in keyed for dim in dims or ())}
         """The dimensions that the spec names. A value may hide the others, `row` and `calendar`."""
         self.dims: Dims = tuple(dict.fromkeys(used + of_constants))
-        self.has_calendar = "origin" in self.dims and "lag" in self.dims
+        self.has_calendar = is_triangle(self.dims)
         counted = {each.name for each in _counted((statements, tuple(found.exclusions)))}
         counted -= found.rules.keys()
         self.ordered = set(self.dims) & (counted | {"origin", "lag"})
@@ -110,7 +111,7 @@ class Scope:
     def dimension(self, node: syntax.Node) -> str:
         if isinstance(node, syntax.Name) and node.name in self.dims:
             return node.name
-        hint = did_you_mean(show(node), self.dims) or f"this model has {listed(self.dims)}"
+        hint = did_you_mean(show(node), self.dims) or f"this model has {names_of(self.dims)}"
         raise mistake(node.span, f"`{show(node)}` is not a dimension", hint)
 
     def reads_parameters(self, node: syntax.Node) -> bool:
@@ -157,7 +158,7 @@ class Scope:
 
     def lacking(self, left: Dims, right: Dims) -> list[str]:
         """The dimensions of `right` that `left` does not determine."""
-        derived = ["calendar"] * (self.has_calendar and "origin" in left and "lag" in left)
+        derived = ["calendar"] * (self.has_calendar and is_triangle(left))
         return [] if "row" in left else [dim for dim in right if dim not in (*left, *derived)]
 
     def charge(self, terms: int, span: Span) -> None:
@@ -197,7 +198,7 @@ def note_on(node: syntax.Node, span: Span | None = None) -> Note:
     return Note(span or node.span, show(node))
 
 
-def listed(items: Iterable[str]) -> str:
+def names_of(items: Iterable[str]) -> str:
     return ", ".join(f"`{item}`" for item in items) or "none"
 
 

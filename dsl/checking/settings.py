@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from .. import syntax
 from ..composites import Classical, Definition, Part, Pipeline
 from ..diagnostics import Diagnostic, SpecError, did_you_mean, mistake
-from ..library import CLASSICAL, shipped
+from ..library import CLASSICAL, nearest_model
 from .outline import Faults
 
 type Resolve = Callable[[syntax.Name], Definition | None]
@@ -89,8 +89,7 @@ class Settings(Faults):
         name = node.name
         found = Classical(name) if name in CLASSICAL else self._resolve(node)
         if found is None:
-            hint = did_you_mean(name, [*shipped(), *CLASSICAL])
-            hint = hint or f"put `{name}.spec` beside this file"
+            hint = nearest_model(name) or f"put `{name}.spec` beside this file"
             raise mistake(node.span, f"there is no model `{name}`", hint)
         if isinstance(found, Pipeline):
             title = f"`{name}` is a pipeline, so it cannot be part of a {self.head.kind}"

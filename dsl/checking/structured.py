@@ -22,7 +22,7 @@ from ..expressions import (
 )
 from ..formatter import show
 from ..ir import Case, Distribution, Draw, Note, Variable, prior
-from .scope import Scope, listed
+from .scope import Scope, names_of
 from .trees import require_arguments
 from .values import distribution, value
 
@@ -66,7 +66,7 @@ def gp(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rewr
         kernel = show(written).strip('"')
         kernel = KERNEL_ALIASES.get(kernel, kernel)
         if kernel not in KERNELS:
-            hint = did_you_mean(kernel, KERNELS) or f"the kernels are {listed(KERNELS)}"
+            hint = did_you_mean(kernel, KERNELS) or f"the kernels are {names_of(KERNELS)}"
             raise mistake(written.span, f"there is no kernel `{kernel}`", hint)
     if over := given.get("over"):
         scope.require_fixed(over, "`over`")
@@ -79,7 +79,7 @@ def gp(scope: Scope, name: str, node: syntax.Call, applies: Expr | None) -> Rewr
             given["length"].span, f"the length cannot vary by `{along}`", "use one length"
         )
     if lacking := scope.lacking(scope.dims_of_name(name), scope.dims_of(points, length)):
-        raise mistake(node.span, f"`{name}` lacks {listed(lacking)}", "add it to the brackets")
+        raise mistake(node.span, f"`{name}` lacks {names_of(lacking)}", "add it to the brackets")
     inputs = [
         scope.named(points, f"{name}_point", over or syntax.Name(along, span=node.span)).name,
         scope.named(length, f"{name}_length", given["length"]).name,

@@ -6,7 +6,7 @@ from functools import reduce
 
 from .. import syntax
 from ..diagnostics import did_you_mean, mistake
-from ..distributions import FAMILIES, STRUCTURED, Domain
+from ..distributions import DOMAINS, FAMILIES, STRUCTURED, Domain
 from ..expressions import (
     EARLIEST_YEAR,
     INFINITY,
@@ -34,7 +34,7 @@ from ..ir import Case, Distribution, Note, Variable
 from ..library import shipped
 from ..naming import describe
 from ..sizes import MAX_TERMS, terms
-from .scope import Scope, listed, note_on
+from .scope import Scope, names_of, note_on
 from .trees import bind_arguments, require_arguments
 
 CONSTANTS = {"pi": Number(math.pi), "inf": INFINITY}
@@ -181,7 +181,7 @@ def distribution(scope: Scope, name: str, node: syntax.Call) -> Distribution:
     if form is None:
         usages = [", ".join(forms[0]), *(", ".join(f"{key} = ..." for key in f) for f in forms[1:])]
         hint = "write " + " or ".join(f"`{name}({usage})`" for usage in usages)
-        raise mistake(node.span, f"`{name}` cannot be built from {listed(given)}", hint)
+        raise mistake(node.span, f"`{name}` cannot be built from {names_of(given)}", hint)
     args = {key: value(scope, given[key]) for key in form}
     for key, arg in args.items():
         by_name = "positive" if key in ("sd", "variance", "cv") else family.support
@@ -207,13 +207,8 @@ def distribution(scope: Scope, name: str, node: syntax.Call) -> Distribution:
 def _check_domain(name: str, key: str, arg: Expr, domain: Domain, node: syntax.Node) -> None:
     if not isinstance(arg, Number):
         return
-    number = arg.value
-    fits, wanted = {
-        "positive": (0 < number < math.inf, "above 0"),
-        "unit": (0 <= number <= 1, "between 0 and 1"),
-        "count": (number >= 0 and float(number).is_integer(), "a whole number"),
-    }.get(domain, (math.isfinite(number), "finite"))
-    if not fits:
+    fits, wanted = DOMAINS.get(domain, (math.isfinite, "finite"))
+    if not fits(arg.value):
         raise mistake(node.span, f"the {key} of `{name}` must be {wanted}", "change this number")
 
 
@@ -249,7 +244,7 @@ def _prev(scope: Scope, node: syntax.Call) -> Expr:
     x = value(scope, given["x"])
     dim = _along(scope, x, node, given.get("dim"))
     if dim not in scope.dims_of(x):
-        hint = f"it is keyed by {listed(scope.dims_of(x))}"
+        hint = f"it is keyed by {names_of(scope.dims_of(x))}"
         raise mistake(node.span, f"`{show(given['x'])}` has no dimension `{dim}`", hint)
     match given.get("steps"):
         case None:
@@ -274,9 +269,9 @@ def _reduction(scope: Scope, node: syntax.Call) -> Expr:
     dims = scope.dims_of(x)
     over = tuple(dict.fromkeys(scope.dimension(each) for each in named)) or dims
     if not over or not set(over) <= set(dims):
-        absent = listed(dim for dim in over if dim not in dims) if over else "anything"
+        absent = names_of(dim for dim in over if dim not in dims) if over else "anything"
         title = f"`{show(subject)}` does not vary by {absent}"
-        raise mistake(node.span, title, f"its dimensions are {listed(dims)}")
+        raise mistake(node.span, title, f"its dimensions are {names_of(dims)}")
     source = scope.named(x, describe(x, f"{scope.owner}_term"), subject).name
     total = scope.hoist(f"sum_{source}", Case(Total(source, over), note_on(node)))
     if kind == "sum":
@@ -289,7 +284,7 @@ def _typical(scope: Scope, node: syntax.Call) -> Expr:
     written = require_arguments(node, ["column"])["column"]
     column = show(written)
     if column not in scope.outline.columns:
-        hint = f"the columns are {listed(scope.outline.columns)}"
+        hint = f"the columns are {names_of(scope.outline.columns)}"
         raise mistake(written.span, f"`typical` takes a column, and `{column}` is not one", hint)
     for each in scope.variables.values():
         if each.typical_of == column:
@@ -308,7 +303,7 @@ def _running_sum(scope: Scope, node: syntax.Call) -> Expr:
     dim = _along(scope, x, node, given.get("dim"))
     dims = scope.dims_of(x, Position(dim))
     if dim not in dims:
-        raise mistake(node.span, f"cannot run along `{dim}` here", f"use one of {listed(dims)}")
+        raise mistake(node.span, f"cannot run along `{dim}` here", f"use one of {names_of(dims)}")
     kind, note = node.function.name, note_on(node)
     name = scope.reserve(f"{describe(x, scope.owner)}_{kind}", dims)
     if kind == "sum_to":

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...dsl.expressions import is_triangle
 from ...dsl.ir import Draw, Model
 from ..reading import Column, Request, Table
 from .checks import check_data
@@ -22,7 +23,7 @@ def request_of(model: Model) -> Request:
         for each in model.variables.values()
         if each.is_column and not each.hidden
     )
-    derived = {"row", *["calendar"] * ({"origin", "lag"} <= set(model.dims))}
+    derived = {"row", *["calendar"] * is_triangle(model.dims)}
     dims = tuple(dim for dim in model.dims if dim not in {*derived, *model.optional_dims})
     return Request(columns, dims, model.optional_dims)
 

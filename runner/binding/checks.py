@@ -15,7 +15,7 @@ from ...dsl.densities import (
     within,
 )
 from ...dsl.diagnostics import RunoffError
-from ...dsl.distributions import FAMILIES
+from ...dsl.distributions import DOMAINS, FAMILIES
 from ...dsl.expressions import (
     Call,
     Drawn,
@@ -37,11 +37,6 @@ from .links import case_expressions
 from .plan import Plan, Task
 
 _SHOWN = 5
-_DOMAINS = {
-    "positive": (lambda x: x > 0, "above 0"),
-    "unit": (lambda x: (x >= 0) & (x <= 1), "between 0 and 1"),
-    "count": (lambda x: (x >= 0) & (x == np.round(x)), "a whole number"),
-}
 
 
 def check_data(plan: Plan) -> None:
@@ -81,8 +76,8 @@ def _check_arguments(layout: Layout, task: Task, draw: Draw) -> None:
         for (key, domain), arg in zip(
             FAMILIES[law.family].parameters.items(), law.args, strict=True
         ):
-            if domain in _DOMAINS and _is_fixed(layout, arg):
-                fits, wanted = _DOMAINS[domain]
+            if domain in DOMAINS and _is_fixed(layout, arg):
+                fits, wanted = DOMAINS[domain]
                 why = f"{wanted}, as the {key} of a {law.family}"
                 _require(layout, task, arg, fits(_on(layout, task, arg)), why)
     for chance, _ in draw.law.parts if isinstance(draw.law, Mixture) else ():
@@ -97,8 +92,7 @@ def _check_arguments(layout: Layout, task: Task, draw: Draw) -> None:
 
 
 def _check_observation(layout: Layout, task: Task) -> None:
-    draw = task.case.value
-    assert isinstance(draw, Draw)
+    draw = task.case.draw
 
     def holds(test: Expr | None) -> np.ndarray:
         return _on(layout, task, test) == 1 if test else np.ones(len(task.cells), bool)
@@ -115,7 +109,7 @@ def _check_observation(layout: Layout, task: Task) -> None:
             layout,
             task,
             count,
-            _DOMAINS["count"][0](_on(layout, task, count)),
+            DOMAINS["count"][0](_on(layout, task, count)),
             "a whole number, 0 or more",
         )
     inside = [holds(within(draw.left, fixed(support(law)), is_open(law))) for law in laws]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.expressions import Dims
+from ...dsl.expressions import Dims, is_triangle
 from ...dsl.ir import Model
 from ...dsl.schedule import Loop
 from ..reading import Axis, Table
@@ -30,7 +30,7 @@ class Grid:
     ) -> None:
         """For a prediction, the `fitted` grid grows to `reach`, and keeps its numbering."""
         self.table, self.model = table, model
-        self.has_calendar = "origin" in model.dims and "lag" in model.dims
+        self.has_calendar = is_triangle(model.dims)
         outcomes = [outcome.name for outcome in model.outcomes]
         self.observed = table.frame[outcomes].notna().to_numpy().any(axis=1)
         if fitted is not None:
@@ -139,7 +139,7 @@ class Space:
                 [*self._groups, *self._ordered], [*codes, *positions], strict=True
             )
         }
-        if grid.has_calendar and "origin" in at and "lag" in at:
+        if grid.has_calendar and is_triangle(at):
             at["calendar"] = grid.calendar(at)
         return {dim: np.ones(self.size, int) for dim in grid.model.optional_dims} | at
 

@@ -25,7 +25,10 @@ def data_notes(layout: Layout) -> list[str]:
             tested.setdefault(test.dim, set()).add(test.label)
     for dim, labels in grid.labels.items():
         if dim not in frame:
-            notes.append(f"The data have no `{dim}`, so constants keyed by it take their `else`.")
+            notes.append(
+                f"The data have no `{dim}`, so constants keyed by it take their `else`. "
+                f"Give one with `--label {dim}=...`."
+            )
         elif len(labels) > 1 and dim in model.optional_dims and dim not in keys:
             hint = f"fit each with `--by {dim}`, or add `{dim}` to the brackets of the data"
             raise grid.table.error(

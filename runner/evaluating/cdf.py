@@ -5,8 +5,8 @@ from importlib import import_module
 import numpy as np
 
 from ...dsl.distributions import FAMILIES
-from ...dsl.expressions import ONE, Expr
-from ...dsl.ir import Draw, Mixture
+from ...dsl.expressions import Expr
+from ...dsl.ir import Draw
 from .random import Value
 
 
@@ -25,7 +25,7 @@ def percentile(draw: Draw, value: Value, ties: np.ndarray) -> np.ndarray:
 def _chance(draw: Draw, value: Value, x: np.ndarray, strictly: bool) -> np.ndarray:
     """Of being at most `x`, or `strictly` below it, before any truncation."""
     total = np.zeros((1, 1))
-    for chance, part in draw.law.parts if isinstance(draw.law, Mixture) else ((ONE, draw.law),):
+    for chance, part in draw.law.parts:
         if isinstance(part, Expr):
             share = value(part) < x if strictly else value(part) <= x
         else:

@@ -73,8 +73,7 @@ class Evaluation(Calculator):
 
     def log_density(self, task: Task, at: np.ndarray | None = None) -> np.ndarray:
         """On the scale of the variable itself: at its own values, or else `at` others."""
-        draw = task.case.value
-        assert isinstance(draw, Draw)
+        draw = task.case.draw
         given: Overrides = {} if at is None else {Ref(task.name): at}
         found = self.on(task, log_density(draw) + draw.log_jacobian, given)
         if inside := within(draw.left, limits(draw)):
@@ -101,11 +100,11 @@ class Evaluation(Calculator):
 
     def replicate(self, name: str) -> np.ndarray:
         """Draw each scored cell afresh, given the observed values of all the others."""
-        return self.over_scored(name, lambda task: self.draw(task, _draw_of(task)))
+        return self.over_scored(name, lambda task: self.draw(task, task.case.draw))
 
     def weights(self, name: str) -> np.ndarray:
         def weight(task: Task) -> np.ndarray:
-            written = _draw_of(task).weight
+            written = task.case.draw.weight
             return self.on(task, written) if written else np.ones((len(task.cells), 1))
 
         return self.over_scored(name, weight)
@@ -117,11 +116,6 @@ class Evaluation(Calculator):
         for task in tasks:
             total += self.log_density(task).sum(axis=0) if isinstance(task.case.value, Draw) else 0
         return total
-
-
-def _draw_of(task: Task) -> Draw:
-    assert isinstance(task.case.value, Draw)
-    return task.case.value
 
 
 class Replay(Evaluation):

@@ -7,17 +7,13 @@ import pandas as pd
 
 from ...dsl.composites import time_of
 from ...dsl.diagnostics import RunoffError
-from ...dsl.expressions import Dims
+from ...dsl.expressions import Dims, is_triangle
 from ..interface import Predictor
 from ..reading import Table
 from ..reading.table import natural_key
 
 MAX_REACH = 2_000
 """Lags to a horizon, and periods ahead."""
-
-
-def is_triangle(dims: Dims) -> bool:
-    return "origin" in dims and "lag" in dims
 
 
 def groups_of(dims: Dims) -> list[str]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ...dsl.expressions import is_triangle
 from .names import is_loss, meaning, missing_column
 from .request import Column, Request
 from .table import Table
@@ -34,7 +35,7 @@ def checked(table: Table, request: Request | None) -> Table:
             continue
         if not set(dims) <= set(column.dims):
             _refuse_variation(table, column, request.optional_dims)
-        if {"origin", "lag"} <= set(column.dims) and not column.known:
+        if is_triangle(column.dims) and not column.known:
             series = _Series(table, column.name, groups)
             series.refuse_holes()
             series.refuse_blank_ends()

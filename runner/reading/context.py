@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...dsl.diagnostics import RunoffError
+from ...dsl.diagnostics import RunoffError, cause_of
 from . import names
 from .layouts import Records
 from .reader import named_records, table_of
@@ -34,8 +34,8 @@ def read_with_context(source: Any, request: Request, options: ReadOptions) -> Ta
                 raise RunoffError(doubt[0])
             columns[kind] = _column(kind, found[0], table, records, request, options)
             notes += [f"Took {quoted(found[0])} as {kind}."] * (found[0] != kind)
-        except Exception as error:  # Whatever is wrong here, the fit does not need the column.
-            cause = str(error).partition("\nhint")[0].removeprefix(f"{name}: ")
+        except RunoffError as error:  # The fit does not need the column.
+            cause = cause_of(error).removeprefix(f"{name}: ")
             notes.append(f"The file's {kind} is not shown: {cause}.")
     context = pd.DataFrame(columns, table.places.index)
     return replace(table, context=context, context_notes=tuple(notes))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...dsl.diagnostics import RunoffError, did_you_mean
+from ...dsl.expressions import is_triangle
 from .axes import Axis, Days, Lags, Numbers, Periods, ordered_axis
 from .names import is_loss
 from .request import GRAINS, ReadOptions, Request
@@ -77,7 +78,7 @@ class Table:
 
     @property
     def is_triangle(self) -> bool:
-        return "origin" in self.axes and "lag" in self.axes
+        return is_triangle(self.axes)
 
     @property
     def lags_per_origin(self) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...dsl.diagnostics import cause_of
 from ..fitting.verdict import Diagnostics
 from ..predicting.ultimates import TOTAL
 from ..reading.wording import counted, listed
@@ -114,7 +115,7 @@ def _warnings(subject: Subject) -> Iterator[str]:
         yield diagnostics.verdict()
     for segment in book or ():
         if segment.error is not None:
-            cause = segment.error.partition("\nhint")[0]
+            cause = cause_of(segment.error)
             yield f"{segment.name} has no fit, and is missing from every total: {cause}"
         elif not segment.converged and (diagnostics := _diagnostics(segment.document)):
             troubles = "; ".join(diagnostics.troubles)

@@ -4,8 +4,7 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from ...dsl.diagnostics import RunoffError
-from ..overwriting import is_sealed, sealed, would_be_lost
-from ..runs.exporting import replacing
+from ..overwriting import is_sealed, sealed, would_be_lost, write_whole
 from .exhibit import Exhibit
 
 _PAGES, _WORKBOOK = (".html", ".htm"), ".xlsx"
@@ -24,15 +23,14 @@ def require_writable(path: Path) -> None:
 
 def save(exhibit: Exhibit, path: Path) -> None:
     require_writable(path)
-    with replacing(path) as partial:
-        if path.suffix.lower() == _WORKBOOK:
-            from .workbook import workbook
+    if path.suffix.lower() == _WORKBOOK:
+        from .workbook import workbook
 
-            partial.write_bytes(workbook(exhibit))
-        else:
-            from .page import page
+        write_whole(path, workbook(exhibit))
+    else:
+        from .page import page
 
-            partial.write_bytes(sealed(page(exhibit).encode()))
+        write_whole(path, sealed(page(exhibit).encode()))
 
 
 def _is_exhibit(path: Path) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...backends.problem import Progress
-from ...dsl.diagnostics import RunoffError
+from ...dsl.diagnostics import RunoffError, cause_of
 from ..books.book import Book
 from ..interface import FitOptions, Predictor, quietly
 from ..reading.context import amounts
@@ -63,7 +63,7 @@ def movement(now: Source, earlier: Source, progress: Progress) -> Movement:
                 try:
                     between = _refitted(old[key][1]().fitted.predictor, after)
                 except RunoffError as error:
-                    obstacle = obstacle or str(error).partition("\nhint")[0]
+                    obstacle = obstacle or cause_of(error)
         ultimates.append(_steps(before, between, after))
     assert then is not None
     if not actual:

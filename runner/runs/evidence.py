@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.expressions import Call, Number, walk
+from ...dsl.expressions import Call, Number, is_triangle, walk
 from ...dsl.ir import Case, Draw, Model, Variable
 from ..binding.plan import Plan
 from ..evaluating.evaluation import evaluate
 from ..fitting.posterior import Posterior
 from ..fitting.predictor import ModelFit
 from ..interface import Fitted
-from ..predicting.targets import is_triangle
 
 _PRIOR_DRAWS = 4000
 _MOST_NUMBERS = 2_000_000
@@ -109,5 +108,5 @@ def _residuals(posterior: Posterior) -> dict[str, dict[str, Any]]:
     return {
         name: {dim: each.positions[dim] for dim in ("origin", "lag")} | {"residual": each.residual}
         for name, each in residuals(posterior).items()
-        if {"origin", "lag"} <= {*each.positions}
+        if is_triangle(each.positions)
     }

@@ -1,14 +1,14 @@
 """Writes a table for other programs to read."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from uuid import uuid4
 
 import pandas as pd
 
 from ...dsl.diagnostics import RunoffError
+from ..overwriting import replacing
 
 _PARQUET = (".parquet", ".pq")
 
@@ -47,22 +47,6 @@ def require_draws_file(path: Path) -> None:
         f"error: {path} holds something other than draws, which would be lost"
         "\nhint: choose another `--draws-out`, or remove it"
     )
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Fill a file beside the target, and give it the target's name only when it is complete."""
-    if path.exists() and not path.is_file():  # a pipe or a device, which has no state to lose
-        yield path
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{uuid4().hex[:8]}-{path.name[-100:]}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _write_parquet(parts: Iterable[pd.DataFrame], path: Path) -> None:

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ...dsl.diagnostics import RunoffError
+from ...dsl.expressions import is_triangle
 from ..interface import Fitted, Prediction
-from ..predicting.targets import is_triangle, labelled
+from ..predicting.targets import labelled
 from ..predicting.ultimates import (
     TOTAL,
     Ultimates,

@@ -8,8 +8,9 @@ import numpy as np
 
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
+from ...dsl.expressions import is_triangle
 from ..interface import FitOptions, Fitted, Prediction, Predictor
-from ..predicting.targets import MAX_REACH, is_triangle, to_ultimate, unobserved
+from ..predicting.targets import MAX_REACH, to_ultimate, unobserved
 from ..reading import Table
 from .run import Run
 

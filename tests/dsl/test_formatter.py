@@ -2,11 +2,12 @@ import re
 from pathlib import Path
 
 import pytest
+from parsing import parse_expression
 from random_specs import RandomSpec
 from runoff.dsl import syntax
 from runoff.dsl.diagnostics import Source
 from runoff.dsl.formatter import format_source, show
-from runoff.dsl.parser import parse, parse_expression
+from runoff.dsl.parser import parse
 
 LIBRARY = sorted((Path(__file__).parents[2] / "specs").glob("*.spec"))
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 from lark import Lark
+from parsing import parse_expression
 from random_specs import RandomSpec
 from runoff.dsl import parser, scanner, syntax
 from runoff.dsl.diagnostics import RunoffError, Source, SpecError
 from runoff.dsl.formatter import format_source, show
-from runoff.dsl.parser import parse, parse_expression, parse_leniently, read_source
+from runoff.dsl.parser import parse, parse_leniently, read_source
 
 LIBRARY = sorted((Path(__file__).parents[2] / "specs").glob("*.spec"))
 
@@ -225,7 +226,8 @@ def test_mangled_specs_give_located_errors():
 def test_parses_whatever_the_state_of_the_cache(state, tmp_path):
     (tmp_path / "grammar.pickle").write_text("not a pickle")
     cache = tmp_path if state == "damaged" else tmp_path / "grammar.pickle" / "folder"
-    code = "from runoff.dsl.parser import *; print(parse_expression('2').value)"
+    code = "from runoff.dsl.parser import *; print("
+    code += "parse(Source('t', 'x = 2')).statements[0].right.value)"
     environment = {**os.environ, "RUNOFF_CACHE": str(cache)}
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
     assert (done.stdout.strip(), done.stderr) == (b"2.0", b"")

@@ -1,0 +1,6 @@
+from runoff.dsl.diagnostics import Source
+from runoff.dsl.parser import parse
+
+
+def parse_expression(text):
+    return parse(Source("t.spec", f"x = {text}")).statements[0].right
