@@ -3,19 +3,20 @@
 Usage: python benchmarks/forecasts.py DATA_FOLDER [--every N] [--jobs N] [--keep DIR]
 
 Every method starts from the same developed ultimates, so each triangle is developed once a date.
+A fit that fails stops the study, so no case is dropped unseen.
 """
 
 import argparse
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from runoff import RunoffError
 from runoff.runner.interface import FitOptions, Fitted, Predictor, quietly
 from runoff.runner.parallel.store import Store
 from runoff.runner.parallel.tasks import Failure, run_all
 from runoff.runner.pipelines.forecasting import PipelineFit
+from runoff.runner.pipelines.predictor import Developed, Fitter, PipelinePredictor
 from runoff.runner.predictors import load_predictor
 from runoff.runner.reading import ReadOptions, Table, read_table
 from runoff.runner.scoring.measures import crps, error_of_sum, percentiles
@@ -24,8 +25,9 @@ from scipy import stats
 SPECS = Path(__file__).parent / "forecast_specs"
 YEARS = (1994, 1995, 1996)
 OPTIONS = FitOptions(chains=1, draws=400)
-JOINT_EVERY = 3
-"""Joint draws take twelve fits, so they are tried on one triangle in so many."""
+RECOMMENDED = "joint: state_space"
+FIRST_STAGE = "first stage"
+"""No forecast: the ultimate of the latest origin that has begun."""
 BASELINES = {"last year": 1, "five-year mean": 5}
 
 
@@ -40,62 +42,81 @@ def trailing_mean(ratios: np.ndarray, years: int) -> np.ndarray:
     return stats.norm.ppf((np.arange(OPTIONS.draws) + 0.5) / OPTIONS.draws, means[-1], spread)
 
 
-def forecasts(squares: pd.DataFrame, year: int) -> dict:
-    """For one line: each method's draws of each company's loss ratio, and the stack's weights."""
-    names = ("stacked", "industry_first", "joint")
-    stacked, industry_first, joint = (load_predictor(SPECS / name) for name in names)
-    # With a flat trend, `many_programs` shows what pooling alone adds.
-    table = read_table(squares.assign(trend=1.0), stacked.request, ReadOptions(as_of=year))
-    developed = stacked.developed(table, OPTIONS, fit)
-    develop, blend = developed.fits["develop"], stacked.forecast_from(developed, OPTIONS, fit)
+def reusing(done: Fitted) -> Fitter:
+    return lambda part, *given: done if part.name == done.predictor.name else fit(part, *given)
 
-    def reusing(done: Fitted):  # noqa: ANN202
-        return lambda part, *given: done if part.name == done.predictor.name else fit(part, *given)
 
+def by_company(fitted: PipelineFit) -> dict[str, np.ndarray]:
+    return dict(zip(fitted.loss_ratios.cells["company"], fitted.loss_ratios.draws, strict=True))
+
+
+def of_the_line(developed: Developed, stacked: PipelinePredictor) -> dict[str, PipelineFit]:
+    """The forecasts that see all the line's companies, and the stack's members."""
+    develop, table = developed.fits["develop"], developed.table
+    blend = stacked.forecast_from(developed, OPTIONS, fit)
     fits = {
         name: PipelineFit(stacked, table, OPTIONS, {"develop": develop, "forecast": member})
         for name, member in blend.forecasts[0].fits.items()
     }
-    trended = industry_first.developed(table, OPTIONS, reusing(develop))
-    fits |= {"industry_first": industry_first.forecast_from(trended, OPTIONS, fit), "stack": blend}
+    for label, name in (("industry_first",) * 2, ("joint: many_programs", "pooled")):
+        pipeline = load_predictor(SPECS / name)
+        own = pipeline.developed(table, OPTIONS, reusing(develop))
+        fits[label] = pipeline.forecast_from(own, OPTIONS, fit)
+    return fits | {"stack": blend}
+
+
+def of_one_company(develop: Fitted, truth: np.ndarray, joint: PipelinePredictor) -> dict:
+    """The baselines, joint draws, and `state_space` on the true ultimates, as a diagnosis."""
+    developed = joint.developed(develop.table, OPTIONS, reusing(develop))
+    past = developed.history().frame
+    ratios = (past["loss"] / past["premium"]).to_numpy()
+    draws = {name: trailing_mean(ratios, years) for name, years in BASELINES.items()}
+    draws[RECOMMENDED] = joint.forecast_from(developed, OPTIONS, fit).loss_ratios.draws[0]
+    once = joint.by_method("measurement_error")
+    known = replace(developed, ultimates=replace(developed.ultimates, draws=truth[:, None]))
+    draws["hindsight"] = once.forecast_from(known, OPTIONS, fit).loss_ratios.draws[0]
+    return draws | {FIRST_STAGE: developed.ultimates.draws[-1] / past["premium"].iloc[-1]}
+
+
+def forecasts(squares: pd.DataFrame, year: int) -> dict:
+    """For one line: each method's draws of each company's loss ratio, and the stack's weights."""
+    stacked, joint = (load_predictor(SPECS / name) for name in ("stacked", "joint"))
+    # With a flat trend, `many_programs` shows what pooling alone adds.
+    table = read_table(squares.assign(trend=1.0), stacked.request, ReadOptions(as_of=year))
+    developed = stacked.developed(table, OPTIONS, fit)
+    fits, develop = of_the_line(developed, stacked), developed.fits["develop"]
     draws = {
         (name, company): own
         for name, each in fits.items()
-        for company, own in zip(
-            each.loss_ratios.cells["company"], each.loss_ratios.draws, strict=True
-        )
+        for company, own in by_company(each).items()
     }
-    for company, past in developed.history().frame.groupby("company"):
-        for name, years in BASELINES.items():
-            draws[name, company] = trailing_mean((past["loss"] / past["premium"]).to_numpy(), years)
-    for group in develop.predictor.groups(table)[::JOINT_EVERY]:
-        own, key = develop.fits[group.name], ("joint_draws", group.labels["company"])
-        draws[key] = np.full(OPTIONS.draws, np.nan)
-        with suppress(RunoffError):
-            alone = joint.developed(own.table, OPTIONS, reusing(own))
-            draws[key] = joint.forecast_from(alone, OPTIONS, fit).loss_ratios.draws[0]
-    return {"draws": draws, "weights": blend.details()["forecast_weights"]}
+    ends = squares[(squares["accident_year"] <= year) & (squares["lag"] == 10)]
+    for group in develop.predictor.groups(table):
+        company = group.labels["company"]
+        truth = ends.loc[ends["company"] == company, "paid"].to_numpy(float)
+        found = of_one_company(develop.fits[group.name], truth, joint)
+        draws |= {(name, company): own for name, own in found.items()}
+    return {"draws": draws, "weights": fits["stack"].details()["forecast_weights"]}
 
 
 def scored(draws: dict, squares: pd.DataFrame, year: int) -> pd.DataFrame:
-    ends = squares[(squares["accident_year"] == year + 1) & (squares["lag"] == 10)]
-    rows = pd.DataFrame(draws.keys(), columns=["method", "company"]).merge(ends, how="left")
+    rows = pd.DataFrame(draws.keys(), columns=["method", "company"])
+    rows["accident_year"] = year + (rows["method"] != FIRST_STAGE)
+    rows = rows.merge(squares[squares["lag"] == 10], how="left")
     values, outcomes = np.array(list(draws.values())), (rows["paid"] / rows["premium"]).to_numpy()
     covered = abs(percentiles(values, outcomes) - 50) <= 45
     return rows.assign(year=year, crps=100 * crps(values, outcomes), covered=100.0 * covered)
 
 
 def comparison(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
-    """On the cases that every method has. Standard errors allow for a triangle's three dates."""
+    """Standard errors allow for a triangle's three dates."""
     wide = rows.pivot(
         index=["line", "company", "year"], columns="method", values=["crps", "covered"]
     )
-    failed, wide = wide["crps"].isna().sum(), wide.dropna()
     triangles = wide.groupby(["line", "company"]).ngroup().to_numpy()
     gaps = wide["crps"].sub(wide["crps"][reference], axis=0) / len(wide)
     columns = {
-        "cases": len(wide),
-        "failed": failed,
+        "cases": wide["crps"].count(),
         "CRPS": wide["crps"].mean(),
         f"less {reference}": gaps.sum(),
         "se": gaps.apply(lambda gap: error_of_sum(gap.to_numpy(), triangles)),
@@ -110,6 +131,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take one company in so many")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder in which a stopped run resumes")
+    parser.add_argument("--out", type=Path, help="a CSV file for each case's scores")
     flags = parser.parse_args()
     book = pd.read_csv(flags.folder / "meyers_200_cells.csv", dtype={"company": str})
     place = book.groupby("line")["company"].transform(lambda labels: pd.factorize(labels)[0])
@@ -122,15 +144,12 @@ def main() -> None:
         parts.append(scored(found["draws"], *tasks[key]))
         weights[key] = found["weights"]
     rows = pd.concat(parts)
-    whole = rows[rows["method"] != "joint_draws"]
-    tried = rows[rows["method"] == "joint_draws"][["line", "company", "year"]]
-    pair = rows[rows["method"].isin([*BASELINES, "state_space", "joint_draws"])].merge(tried)
+    if flags.out:
+        rows.to_csv(flags.out, index=False)
     for table in (
-        *(comparison(whole, reference) for reference in (*BASELINES, "state_space")),
-        whole.pivot_table("crps", "method", "line").round(2),
-        whole.pivot_table("crps", "method", "year").round(2),
+        *(comparison(rows, each) for each in (*BASELINES, "state_space", RECOMMENDED)),
+        *(rows.pivot_table(["crps", "covered"], "method", by).round(2) for by in ("line", "year")),
         pd.DataFrame(weights).mean(axis=1).round(2).rename("mean weight"),
-        comparison(pair, "state_space"),
     ):
         print(table.to_string(), end="\n\n")
 

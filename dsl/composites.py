@@ -13,7 +13,7 @@ from .expressions import Dims
 from .ir import Model, Variable
 
 STACK_METHODS = ("stacking", "bayesian_stacking", "pseudo_bma", "pseudo_bma_plus", "hierarchical")
-PIPELINE_METHODS = ("measurement_error", "joint_draws")
+PIPELINE_METHODS = ("joint_draws", "measurement_error")
 COVARIATE_FUNCTIONS = ("log", "log1p", "exp", "sqrt", "abs")
 
 

@@ -30,6 +30,8 @@ def check_pipeline(file: syntax.File, head: syntax.Header, resolve: Resolve) -> 
     with lines.collecting():
         method, _ = lines.method(PIPELINE_METHODS)
     lines.raise_faults()
+    if "method" not in lines.lines and _needs_errors(stages["forecast"]):
+        method = "measurement_error"
     if "industry" in stages:
         _require_trend(lines, stages["industry"], stages["forecast"])
     keys = (*_keys(stages["forecast"], "loss"), *_keys(stages["develop"], outcome))
@@ -80,6 +82,12 @@ def _forecaster(lines: Settings, word: str) -> Part:
         title = f"`{part.written}` reads no `premium`, so it gives no loss ratio"
         raise mistake(node.span, title, "declare `known premium[origin]` there")
     return part
+
+
+def _needs_errors(forecast: Part) -> bool:
+    """A joint draw has a `loss_sd` of 0, which a model allows by making that column optional."""
+    columns = columns_of(forecast.definition)
+    return any(each.name == "loss_sd" and each.default is None for each in columns)
 
 
 def _require_trend(lines: Settings, industry: Part, forecast: Part) -> None:

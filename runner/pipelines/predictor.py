@@ -18,14 +18,10 @@ from ..interface import FitOptions, Fitted, Predictor, Targets
 from ..predicting.targets import to_ultimate
 from ..predicting.ultimates import Ultimates, ultimates_of
 from ..reading import Request, Table
-from ..reading.wording import counted
-from . import ratios
+from . import joint, ratios
 from .forecasting import PipelineFit
 
 type Fitter = Callable[[Predictor, Table, FitOptions], Fitted]
-
-JOINT_DRAWS = 12
-_MOST_TRIED = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +108,12 @@ class PipelinePredictor(Composite):
     ) -> PipelineFit:
         self.check(table, {})
         fitter = _fitter(progress)
-        return self.forecast_from(self.developed(table, options, fitter), options, fitter)
+        developed, (*earlier, forecast) = self.developed(table, options, fitter), self.parts
+        if self.pipeline.method == "joint_draws":
+            # A stack's weights are learned once, for all the draws.
+            with doing(_forecasting(forecast)):
+                forecast = forecast.learned_across([developed.history()], options, progress)
+        return replace(self, parts=(*earlier, forecast)).forecast_from(developed, options, fitter)
 
     def restore(self, folder: Path, table: Table, options: FitOptions) -> PipelineFit:
         index = count()
@@ -120,7 +121,13 @@ class PipelinePredictor(Composite):
         def restore(part: Predictor, table: Table, options: FitOptions) -> Fitted:
             return part.restore(folder_of(folder, next(index), part), table, options)
 
-        return self.forecast_from(self.developed(table, options, restore), options, restore)
+        # The run's own fits show its method, whatever the default has since become.
+        has_several = folder_of(folder, len(self.parts), self.parts[-1]).is_dir()
+        saved = self.by_method("joint_draws" if has_several else "measurement_error")
+        return saved.forecast_from(saved.developed(table, options, restore), options, restore)
+
+    def by_method(self, method: str) -> "PipelinePredictor":
+        return replace(self, pipeline=replace(self.pipeline, method=method))
 
     def developed(self, table: Table, options: FitOptions, fitter: Fitter) -> "Developed":
         """All that comes before the forecast."""
@@ -150,34 +157,28 @@ class PipelinePredictor(Composite):
     def forecast_from(
         self, developed: "Developed", options: FitOptions, fitter: Fitter
     ) -> PipelineFit:
-        draws: dict[str, int | None] = {"forecast": None}
-        passed_over = 0
+        forecast, fits = self.parts[-1], dict(developed.fits)
+        histories, notes = {"forecast": developed.history()}, []
         if self.pipeline.method == "joint_draws":
-            # Spread evenly over the total's range, so that a few stand for them all.
-            order, draws = developed.ultimates.draws.sum(axis=0).argsort(), {}
-            for number, part in enumerate(np.array_split(order, JOINT_DRAWS), 1):
-                near = np.roll(part if len(part) else order, -(len(part) // 2))[
-                    :_MOST_TRIED
-                ].tolist()
-                usable = (
-                    at for at, draw in enumerate(near) if self._takes(developed.history(draw))
-                )
-                passed_over += (place := next(usable, 0))
-                draws[f"forecast_{number}"] = near[place]
-        fits = dict(developed.fits)
-        for label, draw in draws.items():
-            with doing(f"forecasting the ultimates with `{self.parts[-1].name}`"):
-                history = developed.history(draw).checked(self.parts[-1].request)
-                fits[label] = fitter(self.parts[-1], history, reseeded(options, label))
-        note = f"Passed over {counted(passed_over, 'joint draw')} that the forecast cannot take."
-        return PipelineFit(self, developed.table, options, fits, [note] * bool(passed_over))
+            draws, notes = joint.chosen(
+                developed.ultimates.draws, lambda drawn: self._takes(developed.history(drawn))
+            )
+            histories = {f"forecast_{n}": developed.history(one) for n, one in enumerate(draws, 1)}
+        for label, history in histories.items():
+            with doing(_forecasting(forecast)):
+                own = reseeded(options, label)
+                fits[label] = fitter(forecast, history.checked(forecast.request), own)
+        return PipelineFit(self, developed.table, options, fits, notes)
 
     def _takes(self, history: Table) -> bool:
-        """A drawn ultimate may lie outside the forecast's support, as one below zero does."""
         with suppress(RunoffError):
             self.parts[-1].check(history, {})
             return True
         return False
+
+
+def _forecasting(forecast: Predictor) -> str:
+    return f"forecasting the ultimates with `{forecast.name}`"
 
 
 def _fitter(progress: Progress) -> Fitter:
@@ -191,5 +192,5 @@ class Developed:
     ultimates: Ultimates
     inputs: pd.DataFrame
 
-    def history(self, draw: int | None = None) -> Table:
-        return ratios.history(self.table, self.inputs, self.ultimates, draw)
+    def history(self, drawn: np.ndarray | None = None) -> Table:
+        return ratios.history(self.table, self.inputs, self.ultimates, drawn)

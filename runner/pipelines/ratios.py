@@ -19,14 +19,15 @@ def by_origin(table: Table, request: Request, keys: list[str]) -> pd.DataFrame:
 
 
 def history(
-    table: Table, inputs: pd.DataFrame, ultimates: Ultimates, draw: int | None = None
+    table: Table, inputs: pd.DataFrame, ultimates: Ultimates, drawn: np.ndarray | None = None
 ) -> Table:
-    """Each ultimate's mean and standard deviation, or else one joint draw of them all."""
-    draws = ultimates.draws if draw is None else ultimates.draws[:, [draw]]
-    certain = np.ptp(draws, axis=1) == 0
+    """Each ultimate as it was `drawn`. One that was not gives its mean and standard deviation."""
+    draws = ultimates.draws
+    certain = np.where(np.ptp(draws, axis=1) == 0, draws[:, 0], np.nan)
+    exact = certain if drawn is None else drawn
     frame = ultimates.keys.merge(inputs, how="left", on=list(ultimates.keys)).assign(
-        loss=np.where(certain, draws[:, 0], draws.mean(axis=1)),
-        loss_sd=np.where(certain, 0.0, draws.std(axis=1)),
+        loss=np.where(np.isnan(exact), draws.mean(axis=1), exact),
+        loss_sd=np.where(np.isnan(exact), draws.std(axis=1), 0.0),
     )
     return Table(
         frame,

@@ -84,6 +84,18 @@ def test_a_forecast_that_ignores_the_ultimates_errors_is_warned_of(tmp_path):
     assert "reads no `loss_sd`" in str(checked.warnings[0])
 
 
+@pytest.mark.parametrize(
+    ("column", "method"), [("loss_sd[origin]", "measurement_error"), ("x[origin]", "joint_draws")]
+)
+def test_joint_draws_are_the_default_unless_the_forecast_needs_errors(tmp_path, column, method):
+    name = column.partition("[")[0]
+    text = f"model own\ndata loss[origin], premium[origin], {column}\n"
+    spec_in(tmp_path, f"{text}loss ~ normal(premium, {name})")
+    for forecast, expected in (("own", method), ("state_space", "joint_draws")):
+        files = runoff.compile(spec_in(tmp_path, f"{PIPELINE}forecast {forecast}"))
+        assert json.loads(files["p.pipeline.json"])["method"] == expected
+
+
 def test_configs_follow_their_schemas_and_compile_to_themselves(tmp_path):
     files = runoff.compile("next_year", out=tmp_path)
     assert sorted(files) == [

@@ -4,12 +4,13 @@ import pytest
 import runoff
 from runoff import RunoffError
 from runoff.runner.interface import quietly
+from runoff.runner.pipelines import joint
 from simulated_books import QUICK, is_later, spec_in, squares
 
 SQUARE = squares()
 KNOWN = SQUARE[~is_later(SQUARE, 2019)]
-AHEAD = "pipeline ahead\ndevelop mack\nforecast state_space ahead 2"
-JOINT = f"{AHEAD}\nmethod joint_draws"
+JOINT = "pipeline ahead\ndevelop mack\nforecast state_space ahead 2"
+AHEAD = f"{JOINT}\nmethod measurement_error"
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +62,8 @@ def test_a_saved_pipeline_gives_the_same_forecast_and_can_look_further(saved):
 
 
 def test_joint_draws_carry_the_ultimates_spread_into_the_forecast(saved, tmp_path):
-    run = runoff.fit(spec_in(tmp_path, JOINT), KNOWN, **QUICK)
+    run = runoff.fit(spec_in(tmp_path, JOINT), KNOWN, out=tmp_path / "run", **QUICK)
+    assert runoff.predict(tmp_path / "run").to_json()["forecast"] == run.to_json()["forecast"]
     frames = [fit.table.frame for fit in run.fitted.forecasts]
     totals, expected = np.array([each["loss"].sum() for each in frames]), run.ultimates["paid"]
     assert not any(each["loss_sd"].any() for each in frames)
@@ -79,10 +81,36 @@ def test_joint_draws_outside_the_forecasts_support_are_passed_over(tmp_path):
     assert "that the forecast cannot take" in " ".join(run.notes)
 
 
+def test_where_no_whole_draw_will_do_only_its_negative_ultimates_are_left_undrawn():
+    draws = np.random.default_rng(0).normal(1, 1, (200, 400))
+    found, (note,) = joint.chosen(draws, lambda drawn: not (drawn <= 0).any())
+    assert np.isnan(found).mean() == pytest.approx(0.159, abs=0.02)
+    assert f"cannot take {np.isnan(found).sum()} of the 2,400" in note
+    assert np.nanmean(found) == pytest.approx(1.288, abs=0.04)  # Of a normal cut at zero.
+
+
+def test_an_undrawn_ultimate_is_given_as_its_mean_and_sd(saved):
+    run = saved[0].fitted
+    developed = run.predictor.developed(run.table, run.options, lambda *_: run.fits["develop"])
+    drawn = np.append(developed.ultimates.draws[:-1, 0], np.nan)
+    given, measured = (developed.history(each).frame[["loss", "loss_sd"]] for each in (drawn, None))
+    assert given[:-1].to_numpy().tolist() == [[each, 0] for each in drawn[:-1]]
+    assert given.iloc[-1].tolist() == measured.iloc[-1].tolist()
+
+
+def test_a_stack_of_forecasts_has_one_set_of_weights_for_all_the_draws(tmp_path):
+    spec_in(tmp_path, "model twin extends state_space")
+    spec_in(tmp_path, "stack both\nmodels state_space, twin\nmethod pseudo_bma\nholdout 2")
+    run = runoff.fit(spec_in(tmp_path, JOINT.replace("state_space", "both")), KNOWN, **QUICK)
+    weights = [fit.details()["weights"] for fit in run.fitted.forecasts]
+    assert weights == [run.to_json()["forecast_weights"]] * 12
+
+
 def test_the_industry_is_forecast_first_and_becomes_the_programs_trend(tmp_path):
     book = squares(3)
     known = book[~is_later(book, 2019)]
     text = "pipeline programs\ndevelop mack\nindustry state_space\nforecast many_programs"
+    text += "\nmethod measurement_error"
     run = runoff.fit(spec_in(tmp_path, text), known, out=tmp_path / "run", **QUICK)
     alone = runoff.fit("mack", known, by="company", **QUICK)
     ultimates = [each.run.ultimates["paid"].drop("total") for each in alone]

@@ -14,7 +14,7 @@ SPECS = {
     "blend": "stack blend\nmodels link_ratio, cape_cod\nmethod pseudo_bma_plus\nholdout 2",
     "varying": "stack varying\nmodels mack, cape_cod\n"
     "method hierarchical(line, log(premium))\nholdout 1",
-    "ahead": "pipeline ahead\ndevelop blend\nforecast state_space",
+    "ahead": "pipeline ahead\ndevelop blend\nforecast state_space\nmethod measurement_error",
     "programs": "pipeline programs\ndevelop mack\nindustry state_space\nforecast many_programs",
 }
 
@@ -62,6 +62,25 @@ def test_backtests(specs):
     pd.testing.assert_frame_equal(rows, other_rows, check_exact=True)
     assert document["weights"] == other["weights"]
     assert document["scores"] != other["scores"]
+
+
+def test_learned_priors_and_what_they_predict(tmp_path):
+    book = squares(3)
+
+    def learned_and_predicted(changed_after):
+        later = is_later(book, changed_after)
+        data = book.assign(
+            paid=book["paid"].mask(later, 1.6 * book["paid"]),
+            premium=book["premium"].mask(book["origin"] > changed_after, 77.0),
+        )
+        path, flags = tmp_path / "ours.spec", {"as_of": YEAR, **QUICK}
+        runoff.priors("link_ratio", data, over="company", out=path, rounds=2, **flags)
+        rows = runoff.backtest(path, data, by="company", **flags).predictions
+        return path.read_text(), rows[["prediction", "p5", "p95"]].to_numpy().tolist()
+
+    untouched, after, before = map(learned_and_predicted, (9999, YEAR, YEAR - 1))
+    assert after == untouched
+    assert before[0] != untouched[0]
 
 
 def test_the_overwrite_shows_when_it_reaches_the_valuation(specs):
