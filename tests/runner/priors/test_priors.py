@@ -52,6 +52,7 @@ def test_each_line_learns_the_spread_of_its_companies(links, tmp_path):
         own = known[(known["line"] == prior["group"]["line"]) & (known["lag"] == prior["lag"])]
         means = own.groupby("company")["link"].mean()
         sd = np.sqrt(means.var() * (1 + 1 / 12) - ERROR**2 / (6 - prior["lag"]))
+        sd **= 11 / 12  # The written sd of 1 counts as one more company.
         assert prior["p50"] == pytest.approx(means.mean(), abs=0.004)
         assert (prior["p95"] - prior["p50"]) / 1.645 == pytest.approx(sd, rel=0.05)
 

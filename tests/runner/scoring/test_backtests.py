@@ -127,6 +127,28 @@ def test_a_rerun_resumes_unless_the_question_changed(tmp_path, monkeypatch):
     assert len(made) == 9
 
 
+def test_dask_workers_give_the_same_scores_and_weights(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    specs = ["mack", spec_in(tmp_path, "stack both\nmodels mack, cape_cod\nholdout 1")]
+    flags = {"by": "company", "as_of": 2018, **QUICK}
+    with (
+        distributed.LocalCluster(
+            n_workers=1,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+        ) as cluster,
+        distributed.Client(cluster) as client,
+        distributed.get_task_stream(client) as stream,
+    ):
+        there = runoff.backtest(specs, BOOK, scheduler=cluster.scheduler_address, **flags)
+    here = runoff.backtest(specs, BOOK, **flags)
+    assert len(stream.data) >= 3 + 2 * 3  # The holdouts, and each spec's fits.
+    assert there.document == here.document
+    pd.testing.assert_frame_equal(there.predictions, here.predictions, check_exact=True)
+
+
 def test_the_command_writes_its_files_and_jobs_change_nothing(tmp_path):
     BOOK.to_csv(data := tmp_path / "book.csv", index=False)
     arguments = ["backtest", *CLASSICAL, str(data), "--by", "line,company", "--as-of", "2019"]
