@@ -18,9 +18,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import runoff
-from runoff.dsl.library import SHIPPED, shipped
+from runoff.dsl.library import SHIPPED
 from runoff.runner.interface import quietly
 from runoff.runner.predictors import load_predictor
+from speed.library import shipped_models
 from speed.measuring import RUNOFF, measure
 
 EXAMPLES = SHIPPED.parent / "examples"
@@ -84,12 +85,6 @@ def read(path: Path) -> pd.DataFrame:
 
 def fit(model: str, data: pd.DataFrame, **flags: Any) -> Any:
     return runoff.fit(model, data, jobs=1, progress=quietly, **flags)
-
-
-def library() -> list[str]:
-    """The shipped models, less those that only hold the parts of `standard` and `standard_paid`."""
-    names = [name for name in shipped() if not name.endswith(("_1997", "_wide"))]
-    return [name for name in names if load_predictor(name).kind == "model"]
 
 
 def soundness(study: Study) -> Rows:
@@ -316,7 +311,7 @@ def main() -> int:
     parser.add_argument("--models", nargs="+")
     parser.add_argument("--backends", nargs="+", default=["pymc", "stan"], help="for item 1")
     asked = parser.parse_args()
-    study, misses = Study(asked.data, asked.models or library(), asked.backends), 0
+    study, misses = Study(asked.data, asked.models or shipped_models(), asked.backends), 0
     for number, item in ITEMS.items():
         if number in asked.items:
             print(f"\n{number}. {item.__doc__}")

@@ -13,14 +13,19 @@ from .measuring import Cost, Variables, empty_cache, measure
 from .page import Rows, table
 
 _EXAMPLES = SHIPPED.parent / "examples"
+_COMPILING = 2
+"""Seconds. Loading a compiled model takes far less."""
 _RECURRENCES = [str(Path(__file__).with_name("smoothing.spec")), "state_space"]
 
 
 def shipped_models() -> list[str]:
+    """Less those that only hold the parts of `standard` and `standard_paid`."""
+
     def is_model(path: Path) -> bool:
         return any(line.startswith("model ") for line in path.read_text("utf-8").splitlines())
 
-    return [name for name, path in shipped().items() if is_model(path)]
+    names = [name for name, path in shipped().items() if is_model(path)]
+    return [name for name in names if not name.endswith(("_1997", "_wide"))]
 
 
 def library(models: Sequence[str], backend: str, scratch: Path, limit: float) -> Iterator[str]:
@@ -30,14 +35,8 @@ def library(models: Sequence[str], backend: str, scratch: Path, limit: float) ->
     for model in models:
         small, *large = _files_for(model, scratch)
         with empty_cache() as variables:
-            costs = [
-                _fit(model, data, backend, variables, limit * (3 if cold else 1))
-                for data, cold in (
-                    (small, True),
-                    (small, False),
-                    *((each, False) for each in large),
-                )
-            ]
+            costs = [_fit(model, small, backend, variables, 3 * limit)]
+            costs += [_warm_fit(model, data, backend, variables, limit) for data in (small, *large)]
         cells = [text for cost in costs for text in _times(cost)]
         rows.append([f"`{model}`", cells[0], *cells[2:], *[""] * (6 - len(cells))])
         print(*rows[-1], sep="\t", file=sys.stderr)
@@ -57,9 +56,7 @@ def scaling(scratch: Path, limit: float) -> str:
     rows: Rows = []
     for model, size, data in cases:
         data.to_csv(path := scratch / "scaling.csv", index=False)
-        if not rows or rows[-1][0] != f"`{Path(model).stem}`":
-            _fit(model, _files_for(model, scratch)[0], "pymc")  # to compile it
-        cost = _fit(model, path, "pymc", limit=limit)
+        cost = _warm_fit(model, path, "pymc", None, limit)
         if isinstance(cost, Cost):
             found = cost.document["diagnostics"]
             figures = [f"{cost.cpu:.1f}", f"{1000 * cost.cpu / len(data):.1f}"]
@@ -70,6 +67,15 @@ def scaling(scratch: Path, limit: float) -> str:
         print(*rows[-1], sep="\t", file=sys.stderr)
     header = ["model", "size", "cells", "CPU s", "ms a cell", "peak MB", "attempts", "converged"]
     return table(header, rows)
+
+
+def _warm_fit(
+    model: str, data: Path, backend: str, variables: Variables | None, limit: float
+) -> Cost | str:
+    """Measured again if it compiled, as even a retry may."""
+    cost = _fit(model, data, backend, variables, limit)
+    compiled = isinstance(cost, Cost) and cost.document["seconds"]["compile"] > _COMPILING
+    return _fit(model, data, backend, variables, limit) if compiled else cost
 
 
 def _fit(
