@@ -1,6 +1,8 @@
 """Flags that several commands share."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 import click
@@ -13,14 +15,23 @@ NOT_CONVERGED = 3
 """The exit status when the work is done, but a fit or a check has failed."""
 
 
-def _constants(
-    _: click.Context, parameter: click.Parameter, values: tuple[str, ...]
-) -> dict[str, str]:
-    pairs = [value.rpartition("=") for value in values]
-    for name, _sign, value in pairs:
-        if not name:
+def pairs(parameter: click.Parameter, values: Iterable[str]) -> list[tuple[str, str]]:
+    """Each NAME=VALUE, cut at the first `=` that is not part of a label in the name's brackets."""
+    found = []
+    for value in values:
+        if not (parts := re.fullmatch(r"([^=[]*\[[^]]*]\s*|[^=]+)=(.*)", value, re.DOTALL)):
             raise click.BadParameter(f"write {parameter.metavar}, not {value!r}")
-    return {name.strip(): value for name, _sign, value in pairs}
+        found.append((parts[1].strip(), parts[2].strip()))
+    return found
+
+
+def together(options: Sequence[Callable[[Command], Command]]) -> Callable[[Command], Command]:
+    """One decorator that adds them all, in this order."""
+    return lambda command: reduce(lambda inner, option: option(inner), options[::-1], command)
+
+
+def _constants(_: click.Context, parameter: click.Parameter, values: Any) -> dict[str, str]:
+    return dict(pairs(parameter, values))
 
 
 class _Spec(click.ParamType):
@@ -68,14 +79,15 @@ by_option = click.option("--by", metavar="A,B", help="Take each segment of these
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run the fits on the workers of this Dask scheduler."
 )
+backend_option = click.option(
+    "--backend",
+    type=click.Choice(BACKENDS),
+    default="pymc",
+    show_default=True,
+    help="The sampler.",
+)
 _SAMPLING = [
-    click.option(
-        "--backend",
-        type=click.Choice(BACKENDS),
-        default="pymc",
-        show_default=True,
-        help="The sampler.",
-    ),
+    backend_option,
     seed_option,
     click.option(
         "--chains", type=click.IntRange(1, 64), default=4, show_default=True, help="Markov chains."
@@ -89,9 +101,4 @@ _SAMPLING = [
     ),
     jobs_option,
 ]
-
-
-def sampling_options(command: Command) -> Command:
-    for option in reversed(_SAMPLING):
-        command = option(command)
-    return command
+sampling_options = together(_SAMPLING)

@@ -4,8 +4,16 @@ from typing import Any
 
 import click
 
-from ..backends import BACKENDS
-from .options import NOT_CONVERGED, SPEC, json_option, seed_option
+from ..dsl.diagnostics import printable
+from .options import (
+    NOT_CONVERGED,
+    SPEC,
+    backend_option,
+    jobs_option,
+    json_option,
+    scheduler_option,
+    seed_option,
+)
 from .output import emit_json, show_table
 from .reading_options import reading_options
 
@@ -25,9 +33,7 @@ _MOST_FAILURES = 10
     show_default=True,
     help="Fits of each company.",
 )
-@click.option(
-    "--backend", type=click.Choice(BACKENDS), default="pymc", show_default=True, help="The sampler."
-)
+@backend_option
 @seed_option
 @click.option(
     "--chains",
@@ -43,8 +49,8 @@ _MOST_FAILURES = 10
     show_default=True,
     help="Draws a chain.",
 )
-@click.option("--jobs", type=click.IntRange(1), help="Cores to use, in all.  [default: all]")
-@click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
+@jobs_option
+@scheduler_option
 @json_option
 @reading_options
 def command(spec: str, data: str, as_json: bool, **flags: Any) -> None:
@@ -61,8 +67,6 @@ def command(spec: str, data: str, as_json: bool, **flags: Any) -> None:
 
 
 def _show(document: dict[str, Any]) -> None:
-    from ..runner.reading.wording import printable
-
     by = list(document["groups"][0]["group"])
     show_table(
         ["parameter", *by, "5%", "50%", "95%"],

@@ -1,24 +1,17 @@
 """The flags that say how to read a data file, for every command that takes one."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
+from .options import pairs, together
+
 _GRAIN = click.Choice(["year", "half", "quarter", "month"])
-
-
-def _pairs(values: tuple[str, ...], parameter: click.Parameter) -> list[tuple[str, str]]:
-    pairs = [value.partition("=") for value in values]
-    for name, sign, _ in pairs:
-        if not (name and sign):
-            raise click.BadParameter(f"write {parameter.metavar}, not {name + sign!r}")
-    return [(name.strip(), value.strip()) for name, _, value in pairs]
 
 
 def _columns(_: click.Context, parameter: click.Parameter, values: Any) -> dict[str, str]:
     columns: dict[str, str] = {}
-    for name, header in _pairs(values, parameter):
+    for name, header in pairs(parameter, values):
         if columns.setdefault(name, header) != header:
             raise click.BadParameter(f"{name!r} is given twice")
     return columns
@@ -26,7 +19,7 @@ def _columns(_: click.Context, parameter: click.Parameter, values: Any) -> dict[
 
 def _filters(_: click.Context, parameter: click.Parameter, values: Any) -> dict[str, list[str]]:
     filters: dict[str, list[str]] = {}
-    for name, value in _pairs(values, parameter):
+    for name, value in pairs(parameter, values):
         filters.setdefault(name, []).append(value)
     return filters
 
@@ -78,10 +71,5 @@ _OPTIONS = [
         help="The month, 1 to 12, in which the fiscal year starts.",
     ),
 ]
-
-
-def reading_options[F: Callable[..., Any]](command: F) -> F:
-    """Adds the flags. They arrive as keyword arguments that `ReadOptions(**flags)` takes."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+reading_options = together(_OPTIONS)
+"""The flags arrive as keyword arguments that `ReadOptions(**flags)` takes."""

@@ -9,7 +9,6 @@ from ...backends.problem import Problem, Unknown
 from ...dsl.densities import distributions
 from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import Correlation, Expr, Mix, Prev, Read, Total
-from ...dsl.ir import Draw
 from ...dsl.lowering.program import Frame, Parameter, Program, Recipe, shifts
 from .bound import Bound
 from .layout import Layout
@@ -64,9 +63,8 @@ class Arrays:
     def _refuse_improper(self, reached: Cells) -> None:
         for step in self.parameters:
             case = self.model[step.variable].cases[0]
-            assert isinstance(case.value, Draw)
             idle = np.setdiff1d(self.sampled(step.variable), reached[step.variable])
-            if len(idle) and not distributions(case.value.law) and None in case.value.limits:
+            if len(idle) and not distributions(case.draw.law) and None in case.draw.limits:
                 place = self.layout.space(step.variable).describe(int(idle[0]))
                 raise RunoffError(
                     f"{case.note.span}: error: no data inform this `flat()` prior{place}, so it has"

@@ -12,7 +12,7 @@ from ...dsl.expressions import Dims, is_triangle
 from ...dsl.ir import Model
 from ...dsl.schedule import Loop
 from ..reading import Axis, Table
-from ..reading.table import natural_key
+from ..reading.axes import natural_key
 
 MAX_CELLS = 5_000_000
 
@@ -32,7 +32,7 @@ class Grid:
         self.table, self.model = table, model
         self.has_calendar = is_triangle(model.dims)
         outcomes = [outcome.name for outcome in model.outcomes]
-        self.observed = table.frame[outcomes].notna().to_numpy().any(axis=1)
+        self.observed = table.observed(outcomes)
         if fitted is not None:
             self.observed &= np.arange(len(table.frame)) < len(fitted.observed)
             self.observed[: len(fitted.observed)] &= fitted.observed
@@ -69,7 +69,7 @@ class Grid:
         return known.get_indexer(pd.Index(labels, dtype=object)) + 1
 
     def calendar(self, at: Coordinates) -> np.ndarray:
-        return (at["origin"] - 1) * self.table.lags_per_origin + at["lag"]
+        return self.table.calendar(at["origin"], at["lag"])
 
     def space(self, dims: Dims) -> "Space":
         if dims not in self._spaces:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
+from ..arguments import several
 from ..books.book import Book
 from ..books.saving import is_book, load
 from ..interface import quietly, to_stderr
@@ -42,8 +43,7 @@ def report(
     `curve` is a table of `term` and `rate`, or a mapping from one to the other. A `layer` is a
     limit and an attachment. Each `scenario` is another run, or the keywords for `predict`.
     """
-    names = [out] if isinstance(out, str | Path) else out or ()
-    paths = [Path(each).expanduser() for each in names]
+    paths = [Path(each).expanduser() for each in several(out)]
     for path in paths:
         require_writable(path)
     assumptions = Assumptions.of(rate, curve, confidence, booked, layer, elr, correlation)

@@ -95,19 +95,10 @@ class ModelPredictor(Predictor):
 
     def refuse_hindsight(self, table: Table) -> None:
         learned = self.model.learned
-        if (
-            learned is None
-            or "origin" not in table.axes
-            or not getattr(table.axis("origin"), "dated", False)
-        ):
-            return
-        clock = "calendar" if table.is_triangle else "origin"
-        observed = table.frame[list(self.outcomes)].notna().to_numpy().any(axis=1)
-        latest = int(table.positions(clock)[observed].max(initial=1))
-        if table.axis(clock).last_by(learned) > latest:
+        if learned and (latest := table.valued_before(learned, self.outcomes)):
             raise RunoffError(
                 f"error: the priors of `{self.name}` were learned from data valued at {learned}, "
-                f"later than these ({table.axis(clock).label(latest)})"
+                f"later than these ({latest})"
                 "\nhint: learn them again with `runoff priors --as-of`, or fit "
                 f"{unlearned_name(self.model)}, which has no learned priors"
             )
@@ -137,7 +128,7 @@ class ModelFit(Fitted):
         self.posterior = sampled.posterior
         self.diagnostics, self.seconds = sampled.diagnostics, sampled.seconds
         self.table, self.options = self.bound.layout.grid.table, self.posterior.options
-        self.notes = (*map(str, predictor.model.warnings), *self.bound.likelihood.notes)
+        self.notes = _notes(self.bound)
 
     @property
     def bound(self) -> Bound:
@@ -161,6 +152,7 @@ class ModelFit(Fitted):
         bound = changed.predictor.bind(self.table)
         require_same_fit(self.bound, bound, f"setting {', '.join(changes)}")
         changed.posterior = replace(self.posterior, bound=bound)
+        changed.notes = _notes(bound)
         vars(changed).pop("tree", None)
         return changed
 
@@ -180,3 +172,7 @@ class ModelFit(Fitted):
     def details(self) -> dict[str, Any]:
         excluded = self.bound.likelihood.excluded
         return {"backend": self.options.backend} | ({"excluded": excluded} if excluded else {})
+
+
+def _notes(bound: Bound) -> tuple[str, ...]:
+    return (*map(str, bound.layout.model.warnings), *bound.likelihood.notes)

@@ -10,7 +10,7 @@ from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import Dims, is_triangle
 from ..interface import Predictor
 from ..reading import Table
-from ..reading.table import natural_key
+from ..reading.axes import natural_key
 
 MAX_REACH = 2_000
 """Lags to a horizon, and periods ahead."""

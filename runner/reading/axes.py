@@ -1,5 +1,6 @@
 """Ordered dimensions: positions 1, 2, 3... and the user's labels for them."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Self
@@ -274,3 +275,9 @@ def ordered_axis(name: str, labels: list[str]) -> Axis:
         return period_axis(moments)[0]
     days = np.unique(parse_dates(labels, orders[0]).to_numpy("datetime64[D]"))
     return Days(str(days[0]), int(np.gcd.reduce(np.diff(days).astype(int))))
+
+
+def natural_key(label: str) -> list[tuple[int, str]]:
+    """A key that sorts `2` before `10`."""
+    parts = re.split(r"0*([0-9]+)", label.casefold())
+    return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]

@@ -15,14 +15,16 @@ from charset_normalizer import from_bytes
 from .limits import MAX_CELLS, MAX_COLUMNS, within
 from .wording import Unreadable
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def read_delimited(raw: bytes) -> tuple[pd.DataFrame, str]:
     """The cells, indexed by line number, and their separator."""
-    # The library scores a table of `€` signs better as mojibake, so the stricter encoding wins.
-    readings = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    encoding = min((r.encoding for r in readings), key="cp1252".__eq__, default=None)
-    head = raw[:200_000].decode(encoding, "ignore").removeprefix("\ufeff") if encoding else "\0"
-    if "\0" in head:
+    # With no chunk to score, the first that fits wins. Scores prefer mojibake to a column of `€`.
+    text = from_bytes(
+        raw, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if text is None or "\0" in (head := str(text)[:200_000]):
         raise Unreadable(
             "this is not a table that runoff reads", "save it as CSV, TSV, xlsx, ods or Parquet"
         )
@@ -30,7 +32,7 @@ def read_delimited(raw: bytes) -> tuple[pd.DataFrame, str]:
         raise Unreadable("the file is empty")
     try:
         separator, width = _separator(head)
-        cells = _cells(raw, str(encoding), separator, width)
+        cells = _cells(raw, text.encoding, separator, width)
         # An unclosed quote swallows the rest of the file into the last cell.
         if any("\n" in cell for cell in cells.iloc[-1]) and raw.count(b'"') % 2:
             raise csv.Error(f"from line {len(cells)}")

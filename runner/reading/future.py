@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from ...dsl.diagnostics import RunoffError
+from ...dsl.diagnostics import RunoffError, printable
 from .axes import Axis, Lags
 from .cells import as_text
 from .layouts import Records
@@ -22,6 +22,9 @@ from .tidying import not_numbers, read_amounts
 from .timeline import TimeColumn
 from .wording import Unreadable, amount, counted, listed, naming, quoted
 
+_PLACE = "\0place"
+"""The column that says where each row is in the future's file."""
+
 
 def extended(table: Table, source: Any, options: ReadOptions) -> Table:
     with naming(name := source_name(source)):
@@ -31,11 +34,11 @@ def extended(table: Table, source: Any, options: ReadOptions) -> Table:
             frame = _filled(table, _with_new_rows(table, future, keys), future, keys)
         else:
             frame = pd.concat([table.frame, future], ignore_index=True)
+    added = (frame[_PLACE].iloc[len(table.frame) :] + f" of {printable(name)}").astype("str")
     labels = [name for name in table.frame if table.frame[name].dtype == "str"]
     frame = frame[table.frame.columns].fillna(dict.fromkeys(labels, ""))
-    added = len(frame) - len(table.frame)
-    index = table.places.index.max() + 1 + np.arange(added)
-    places = pd.concat([table.places, pd.Series(name, index=index, dtype="str")])
+    index = table.places.index.max() + 1 + np.arange(len(added))
+    places = pd.concat([table.places, added.set_axis(index)])
     return replace(
         table, frame=frame.astype(table.frame.dtypes), places=places, axes=_settled_axes(table)
     ).noting(f"Added {counted(len(future), 'row')} from {quoted(name)}.")
@@ -58,7 +61,7 @@ def _read(table: Table, source: Any, options: ReadOptions) -> pd.DataFrame:
     plain = ReadOptions(day_first=options.day_first, decimal=options.decimal)
     records = _own_segment(table, read_records(source, request, plain))
     if records.cells.empty:
-        return table.frame.iloc[:0]
+        return table.frame.iloc[:0].assign(**{_PLACE: pd.Series(dtype="str")})
     same = {name: h for name, h in table.headers.items() if h in records.headers and h != name}
     same = {name: header for name, header in same.items() if name in (*dims, *table.measures)}
     matches = match(records, request, replace(plain, col=same))
@@ -76,7 +79,7 @@ def _read(table: Table, source: Any, options: ReadOptions) -> pd.DataFrame:
             future["lag"] = _lags(column, cast(Lags, table.axes["lag"]), *found)
         elif matches.origin:
             calendar = _positions(column, table.axis("calendar"), options)
-            future["lag"] = calendar - (future["origin"] - 1) * table.lags_per_origin
+            future["lag"] = calendar - table.calendar(future["origin"], 0)
             if (future["lag"] < 1).any():
                 column.refuse((future["lag"] < 1).to_numpy(), "after the start of its origin")
         else:
@@ -87,6 +90,7 @@ def _read(table: Table, source: Any, options: ReadOptions) -> pd.DataFrame:
         ):
             raise Unreadable(faults[0].problem, faults[0].hint)
         future[name] = found.values
+    future[_PLACE] = records.places(slice(None))
     return future
 
 
@@ -134,7 +138,7 @@ def _lags(column: TimeColumn, lags: Lags, numbers: np.ndarray, months: int | Non
 def _keyed(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     if not table.is_triangle:
         return frame
-    return frame.assign(calendar=(frame["origin"] - 1) * table.lags_per_origin + frame["lag"])
+    return frame.assign(calendar=table.calendar(frame["origin"], frame["lag"]))
 
 
 def _with_new_rows(table: Table, future: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -144,7 +148,7 @@ def _with_new_rows(table: Table, future: pd.DataFrame, keys: list[str]) -> pd.Da
             f"its rows need a column for {listed(map(quoted, (*table.groups, *table.axes)))}"
         )
     frame = table.frame
-    new = future[keys].drop_duplicates()
+    new = future[[*keys, _PLACE]].drop_duplicates(keys)
     # A value that names no segment holds for them all.
     if absent := [group for group in table.groups if group not in keys]:
         shared = [group for group in table.groups if group in keys]
@@ -153,16 +157,18 @@ def _with_new_rows(table: Table, future: pd.DataFrame, keys: list[str]) -> pd.Da
             new = new.merge(segments, on=shared, how="left").fillna(dict.fromkeys(absent, ""))
         else:
             new = new.merge(segments, how="cross")
-    have = _keyed(table, frame)[new.columns].drop_duplicates()
+    have = _keyed(table, frame)[new.columns.drop(_PLACE)].drop_duplicates()
     new = new.merge(have, how="left", indicator=" in").query("` in` == 'left_only'")
     if "calendar" in keys:
         newest = (new["calendar"] - 1) // table.lags_per_origin + 1
         new["origin"] = np.minimum(newest, frame["origin"].max())
-        new["lag"] = new["calendar"] - (new["origin"] - 1) * table.lags_per_origin
+        new["lag"] = new["calendar"] - table.calendar(new["origin"], 0)
     new = new.assign(
         **{dim: 1 for dim in ("origin", "lag") if dim in table.axes and dim not in new}
     )
-    return pd.concat([frame, new[[name for name in new if name in frame]]], ignore_index=True)
+    return pd.concat(
+        [frame, new[[name for name in new if name in (*frame, _PLACE)]]], ignore_index=True
+    )
 
 
 def _filled(
@@ -170,20 +176,22 @@ def _filled(
 ) -> pd.DataFrame:
     located = _keyed(table, frame)[keys]
     for name in [name for name in table.measures if name in future]:
-        given = future[[*keys, name]].dropna().drop_duplicates()
+        given = future[[*keys, name, _PLACE]].dropna().drop_duplicates([*keys, name])
         twice = given.duplicated(keys)
-        values = located.merge(given[~twice], how="left")[name]
-        rival = located.merge(given[twice].drop_duplicates(keys), how="left")[name]
-        for other, where in ((rival, "elsewhere in this file"), (frame[name], "in the data")):
-            clash = (other.notna() & values.notna()).to_numpy() & ~np.isclose(
-                other, values, rtol=1e-12, atol=0
+        first = located.merge(given[~twice], how="left")
+        second = located.merge(given[twice].drop_duplicates(keys), how="left")
+        values = first[name]
+        for other in (second, frame):
+            clash = (other[name].notna() & values.notna()).to_numpy() & ~np.isclose(
+                other[name], values, rtol=1e-12, atol=0
             )
             if clash.any():
                 row = int(clash.argmax())
+                where = "in the data" if other is frame else f"on {other[_PLACE].iloc[row]}"
                 raise Unreadable(
-                    f"{quoted(name)} is {amount(values.iloc[row])} for "
+                    f"{first[_PLACE].iloc[row]}: {quoted(name)} is {amount(values.iloc[row])} for "
                     f"{replace(table, frame=frame).cell(row, keys)}, "
-                    f"but {amount(other.iloc[row])} {where}",
+                    f"but {amount(other[name].iloc[row])} {where}",
                     "the future may add values, but not change them",
                 )
         frame = frame.assign(**{name: frame[name].fillna(values)})

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...dsl.diagnostics import RunoffError
+from ..arguments import several
 
 GRAINS = {"year": 12, "half": 6, "quarter": 3, "month": 1}
+PERIOD_NAMES = {months: name for name, months in GRAINS.items()} | {6: "half-year"}
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,16 @@ class ReadOptions:
     year_start: int | None = None
 
     def __post_init__(self) -> None:
-        where = {name: _several(values) for name, values in dict(self.where or {}).items()}
-        by = self.by.split(",") if isinstance(self.by, str) else _several(self.by)
+        where = {name: several(values) for name, values in dict(self.where or {}).items()}
+        by = self.by.split(",") if isinstance(self.by, str) else several(self.by)
         tidied = {
             "col": dict(self.col or {}),
             "where": where,
             "label": {name: str(label) for name, label in dict(self.label or {}).items()},
             "by": tuple(name.strip() for name in by if name.strip()),
-            "incremental": _several(self.incremental),
-            "cumulative": _several(self.cumulative),
-            "sheet": _several(self.sheet),
+            "incremental": several(self.incremental),
+            "cumulative": several(self.cumulative),
+            "sheet": several(self.sheet),
         }
         for name, value in tidied.items():
             object.__setattr__(self, name, value)
@@ -75,9 +77,3 @@ class ReadOptions:
 
 
 _CHOICES = {"decimal": ".,", "grain": GRAINS, "lag_grain": GRAINS, "year_start": range(1, 13)}
-
-
-def _several(values: Any) -> tuple[Any, ...]:
-    if values is None:
-        return ()
-    return tuple(values) if isinstance(values, list | tuple | set | range) else (values,)

@@ -1,10 +1,7 @@
 """The tidy table that everything after reading works on."""
 
-import json
-import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, cast
 
 import numpy as np
@@ -12,14 +9,12 @@ import pandas as pd
 
 from ...dsl.diagnostics import RunoffError, did_you_mean
 from ...dsl.expressions import is_triangle
-from .axes import Axis, Days, Lags, Numbers, Periods, ordered_axis
+from .axes import Axis, Lags, Numbers, Periods, natural_key, ordered_axis
 from .names import is_loss
-from .request import GRAINS, ReadOptions, Request
-from .wording import Unreadable, amount, counted, listed, printable, quoted
+from .request import ReadOptions, Request
+from .wording import Unreadable, printable, quoted
 
-_TIME_DIMS = ("origin", "lag")
-_AXES = {kind.__name__: kind for kind in (Numbers, Lags, Days, Periods)}
-_GRAIN_NAMES = {months: name for name, months in GRAINS.items()} | {6: "half-year"}
+TIME_DIMS = ("origin", "lag")
 
 
 @dataclass(frozen=True)
@@ -86,6 +81,15 @@ class Table:
             return 1
         return cast(Periods, self.axes["origin"]).months // cast(Lags, self.axes["lag"]).months
 
+    @property
+    def dated(self) -> bool:
+        """Whether its origins are periods of the calendar, and not just counted."""
+        return isinstance(origins := self.axes.get("origin"), Periods) and origins.dated
+
+    def calendar(self, origin: Any, lag: Any) -> Any:
+        """The position of a cell's diagonal."""
+        return (origin - 1) * self.lags_per_origin + lag
+
     def axis(self, dim: str) -> Axis:
         if dim in self.axes:
             return self.axes[dim]
@@ -99,8 +103,8 @@ class Table:
         if dim == "row":
             return np.arange(1, len(self.frame) + 1)
         if dim == "calendar" and self.is_triangle:
-            return (self.positions("origin") - 1) * self.lags_per_origin + self.positions("lag")
-        if dim in _TIME_DIMS and dim in self.axes:
+            return self.calendar(self.positions("origin"), self.positions("lag"))
+        if dim in TIME_DIMS and dim in self.axes:
             return self.frame[dim].to_numpy()
         axis = self.axis(dim)
         codes, labels = pd.factorize(self.frame[self.name(dim)])
@@ -110,7 +114,7 @@ class Table:
         """A number from 0 for each row's combination of `dims`."""
         codes = np.zeros(len(self.frame), np.int64)
         for dim in dims:
-            ordered = dim == "calendar" or (dim in _TIME_DIMS and dim in self.axes)
+            ordered = dim == "calendar" or (dim in TIME_DIMS and dim in self.axes)
             values = (
                 self.positions(dim)
                 if ordered
@@ -163,7 +167,7 @@ class Table:
 
     def as_of(self, period: str | int, keep: Collection[str] = (), dim: str | None = None) -> Self:
         """What was known at the end of `period`, and the `keep` columns whole."""
-        axis = self.axis(dim or self._clock())
+        axis = self.axis(dim or self.clock())
         position = axis.last_by(period)
         if position < 1:
             raise self.error(
@@ -173,7 +177,7 @@ class Table:
 
     def until(self, position: int, keep: Collection[str] = (), dim: str | None = None) -> Self:
         """The same, by position on `dim`: the calendar, or without lags the origin."""
-        dim = dim or self._clock()
+        dim = dim or self.clock()
         later = self.positions(dim) > position
         kept = [name for name in self.measures if name in keep]
         frame = self.frame.copy()
@@ -227,9 +231,21 @@ class Table:
 
         return extended(self, future_source, options or ReadOptions())
 
-    def observed(self) -> np.ndarray:
-        """Which rows hold a value that develops, or in other tables any value."""
-        return self.frame[self.developing() or self.measures].notna().any(axis=1).to_numpy()
+    def observed(self, columns: Iterable[str] = ()) -> np.ndarray:
+        """Which rows hold any of `columns`: by default a value that develops, or else any."""
+        columns = list(columns) or self.developing() or self.measures
+        return self.frame[columns].notna().to_numpy().any(axis=1)
+
+    def latest_position(self, columns: Iterable[str] = (), dim: str | None = None) -> int:
+        """Of the observed rows, on `dim` or else the clock. 0 if there are none."""
+        return int(self.positions(dim or self.clock())[self.observed(columns)].max(initial=0))
+
+    def valued_before(self, period: str, columns: Iterable[str], dim: str | None = None) -> str:
+        """The label of the latest observed period, if dates show it to be before `period`."""
+        if not self.dated:
+            return ""
+        axis, latest = self.axis(dim or self.clock()), max(self.latest_position(columns, dim), 1)
+        return axis.label(latest) if axis.last_by(period) > latest else ""
 
     def developing(self) -> list[str]:
         """The measures that are losses, or that change along the lags of an origin."""
@@ -239,20 +255,11 @@ class Table:
         series = self.frame.groupby([*self.groups, "origin"])
         return losses or [name for name in self.measures if series[name].nunique().max() > 1]
 
-    def grain(self) -> str:
-        """`origins by year, lags by quarter`, or nothing."""
-        return ", ".join(
-            f"{dim}s by {_GRAIN_NAMES[axis.months]}"
-            for dim, axis in self.axes.items()
-            if dim in _TIME_DIMS and isinstance(axis, Periods | Lags)
-        )
-
     def valuation(self) -> str | None:
         """The date of the latest diagonal, or its label where the file gives no dates."""
-        if not self.is_triangle or not (observed := self.observed()).any():
+        if not self.is_triangle or not (latest := self.latest_position()):
             return None
-        calendar = cast(Periods, self.axis("calendar"))
-        return calendar.valued(int(self.positions("calendar")[observed].max()))
+        return cast(Periods, self.axis("calendar")).valued(latest)
 
     def latest(self) -> dict[str, float]:
         """Control totals: each measure's sum over the latest value of every origin."""
@@ -261,43 +268,15 @@ class Table:
             values = values.sort_values("lag").groupby([*self.groups, "origin"]).last()
         return {name: float(values[name].sum()) for name in self.measures}
 
-    def describe(self) -> dict[str, Any]:
-        """What was understood, as `runoff read --json` prints it."""
-        rows = self.frame[self.observed()]
-        counts = {dim: rows[dim].nunique() if dim in self.axes else None for dim in _TIME_DIMS}
-        return {
-            "cells": len(rows),
-            "origins": counts["origin"],
-            "lags": counts["lag"],
-            "latest": self.latest(),
-            "rows": len(self.frame),
-            "segments": int(self.codes(self.groups).max(initial=0)) + 1,
-            "layout": self.layout,
-            "grain": self.grain() or None,
-            "valuation": self.valuation(),
-            "columns": dict(self.headers),
-            "notes": list(self.notes),
-        }
-
     def summary(self) -> str:
-        rows = self.frame[self.observed()]
-        size = counted(len(rows), "cell" if self.is_triangle else "row")
-        parts = [f"{self.layout}, {size}"]
-        if self.groups and (count := len(rows.drop_duplicates(list(self.groups)))) > 1:
-            parts[0] += f", {count:,} by {listed(self.groups)}"
-        if "origin" in self.axes and len(rows):
-            label = self.axes["origin"].label
-            span = f"{label(rows['origin'].min())} to {label(rows['origin'].max())}"
-            parts.append(f"{span}, {self.grain()}")
-        if valuation := self.valuation():
-            parts.append(f"valued at {valuation}")
-        totals = []
-        for name, total in self.latest().items():
-            header = self.headers.get(name, name)
-            match = f" (from {quoted(header)})" if header != name else ""
-            totals.append(f"{printable(name)} {amount(total)}{match}")
-        parts.append(f"{'latest' if self.is_triangle else 'total'} {', '.join(totals)}")
-        return f"{printable(self.source)}: {'; '.join(parts)}"
+        from .describing import summary
+
+        return summary(self)
+
+    def describe(self) -> dict[str, Any]:
+        from .describing import describe
+
+        return describe(self)
 
     def to_frame(self) -> pd.DataFrame:
         """With the user's labels, and valuations too where lags alone would not tell the ages."""
@@ -314,36 +293,13 @@ class Table:
                     frame.insert(after, "age_months", ages)
         return frame
 
-    def save(self, folder: str | Path) -> None:
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        self.frame.to_parquet(folder / "table.parquet")
-        if not self.context.empty:
-            context = self.context.reindex(self.places.index)
-            context.to_parquet(folder / "context.parquet", index=False)
-        about = {
-            "axes": {
-                dim: [type(axis).__name__, asdict(cast(Any, axis))]
-                for dim, axis in self.axes.items()
-            },
-            "headers": dict(self.headers),
-            **{name: getattr(self, name) for name in ("source", "layout", "keyed")},
-            "segment": dict(self.segment),
-            **{
-                name: getattr(self, name)
-                for name in ("notes", "context_notes", "groups", "declared")
-            },
-        }
-        (folder / "table.json").write_text(json.dumps(about, indent=1), encoding="utf-8")
-
-    @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        about = json.loads((Path(folder) / "table.json").read_text(encoding="utf-8"))
-        axes = {dim: _AXES[kind](**fields) for dim, (kind, fields) in about.pop("axes").items()}
-        about = {key: tuple(v) if isinstance(v, list) else v for key, v in about.items()}
-        if (context := Path(folder) / "context.parquet").exists():
-            about["context"] = pd.read_parquet(context)
-        return cls(pd.read_parquet(Path(folder) / "table.parquet"), axes, **cast(Any, about))
+    def clock(self) -> str:
+        """The dimension along which time passes."""
+        if "origin" in self.axes:
+            return "calendar" if self.is_triangle else "origin"
+        if len(dims := {*self.axes} or {*self.groups}) == 1:
+            return dims.pop()
+        raise self.error("`--as-of` needs a column of origins, or one dimension of time")
 
     def _labelled(self) -> pd.DataFrame:
         frame = self.frame.copy()
@@ -352,17 +308,3 @@ class Table:
             labels = [self.axes["origin"].label(position) for position in positions]
             frame["origin"] = pd.array(labels, dtype="str")[codes]
         return frame
-
-    def _clock(self) -> str:
-        """The dimension along which time passes."""
-        if "origin" in self.axes:
-            return "calendar" if self.is_triangle else "origin"
-        if len(dims := {*self.axes} or {*self.groups}) == 1:
-            return dims.pop()
-        raise self.error("`--as-of` needs a column of origins, or one dimension of time")
-
-
-def natural_key(label: str) -> list[tuple[int, str]]:
-    """A key that sorts `2` before `10`."""
-    parts = re.split(r"0*([0-9]+)", label.casefold())
-    return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]

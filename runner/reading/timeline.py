@@ -24,10 +24,9 @@ from .periods import (
     parse_dates,
     parse_moments,
 )
-from .request import GRAINS, ReadOptions
+from .request import GRAINS, PERIOD_NAMES, ReadOptions
 from .wording import Unreadable, quoted
 
-_PERIOD_NAMES = {12: "year", 6: "half-year", 3: "quarter", 1: "month"}
 _FOOTNOTE = re.compile(r"(?<=\d{4}) ?[(\[][1-9a-z][)\]]$")
 _RANGE = re.compile(r" (?:-|\u2013|to) |[-\u2013](?=\d\d?[./]\d\d?[./]\d\d)")
 
@@ -140,7 +139,7 @@ def origin_axis(column: TimeColumn, options: ReadOptions, day_first: bool) -> Ti
     origins, positions = period_axis(moments, grain)
     if grain and origins.months != grain:
         raise Unreadable(
-            f"the origins are by {_PERIOD_NAMES[origins.months]}, not by {_PERIOD_NAMES[grain]}",
+            f"the origins are by {PERIOD_NAMES[origins.months]}, not by {PERIOD_NAMES[grain]}",
             "leave out `--grain`: only `--transactions` are summed into longer periods",
         )
     if options.year_start and origins.months == 12 and moments.length == 12:
@@ -211,7 +210,7 @@ def _with_lags(
     step = GRAINS.get(options.lag_grain or "") or _usual_step(timeline, ages, seen)
     if step > origins.months:
         raise Unreadable(
-            f"origins are by {_PERIOD_NAMES[origins.months]}, but lags by {_PERIOD_NAMES[step]}",
+            f"origins are by {PERIOD_NAMES[origins.months]}, but lags by {PERIOD_NAMES[step]}",
             "lags may not be longer than origin periods: group the origins to match",
         )
     first_age = _mode((ages[seen] - 1) % step + 1)
@@ -271,7 +270,7 @@ def _ages_from_numbers(
             months //= per_origin
         if months != origins.months:
             timeline.notes.append(
-                f"Took lags as {_PERIOD_NAMES[months]}s, since each origin has {per_origin} "
+                f"Took lags as {PERIOD_NAMES[months]}s, since each origin has {per_origin} "
                 "fewer than the one before; `--lag-grain` overrides that."
             )
     elif origins.numbered and per_origin == 1 and not options.grain:

@@ -175,7 +175,7 @@ def _sums(table: Table, summing: list[str], last: int | None) -> tuple[pd.DataFr
 
     series_segment, offset = _runs(widths)
     series_origin = first[series_segment] + offset
-    depths = np.maximum(last - (series_origin - 1) * table.lags_per_origin, 1)
+    depths = np.maximum(last - table.calendar(series_origin, 0), 1)
     hint = "use a longer `--grain`, or fewer segments"
     within(int(depths.sum()), MAX_TRIANGLE_CELLS, "cells in its triangles", hint)
     cell_series, cell_lag = _runs(depths)

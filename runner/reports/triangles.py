@@ -10,9 +10,8 @@ import pandas as pd
 
 from ..classical import ladder
 from ..predicting.targets import groups_of, labelled
-from ..reading.axes import Lags, Periods
+from ..reading.axes import Lags, Periods, natural_key
 from ..reading.context import amounts
-from ..reading.table import natural_key
 from ..runs.findings import Findings
 
 
@@ -80,7 +79,7 @@ def triangles_of(findings: Findings, outcome: str) -> Iterator[Triangle]:
     for kind in ("premium", "paid", "reported"):
         rows[kind] = np.nan if (found := amounts(table, kind)) is None else found
     rows["premium"] = rows["premium"].groupby(table.codes([*groups, "origin"])).transform("last")
-    valuation = int(table.positions("calendar")[rows["value"].notna().to_numpy()].max())
+    valuation = table.latest_position([outcome])
     rows = rows[rows["value"].notna() & (rows["lag"] <= horizon)].sort_values(["origin", "lag"])
     seen = _by_group(table.frame[groups].loc[rows.index])
     drawn = _by_group(labelled(table, prediction.cells[groups]))

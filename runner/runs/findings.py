@@ -14,6 +14,7 @@ from ...backends import driver
 from ..documents import plain
 from ..interface import Prediction
 from ..reading import Table
+from ..reading.storing import load_table, save_table
 from .evidence import evidence_of
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Findings:
         )
 
     def save(self, folder: Path) -> None:
-        self.table.save(folder / "data")
+        save_table(self.table, folder / "data")
         (folder / "predictions").mkdir()
         about = {each.name: getattr(self, each.name) for each in fields(self)[2:]}
         about["predictions"] = []
@@ -80,7 +81,7 @@ class Findings:
             cells = pd.read_parquet(stem.with_suffix(".parquet"))
             draws = np.load(stem.with_suffix(".npy"), allow_pickle=False)
             predictions[outcome] = Prediction(cells, draws, **flags)
-        return cls(Table.load(folder / "data"), predictions, **about)
+        return cls(load_table(folder / "data"), predictions, **about)
 
     @property
     def name(self) -> str:

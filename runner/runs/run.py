@@ -77,7 +77,7 @@ class Run:
         notes = [*self.table.notes, *self.fitted.notes, *filter(None, [self.adjustment])]
         if not all(prediction.has_mean for prediction in self.predictions.values()):
             notes.append("A heavy tail under `log` has no mean, so only quantiles are shown.")
-        if self.horizon and self.horizon < self.table.positions("lag")[self.table.observed()].max():
+        if self.horizon and self.horizon < self.table.latest_position(dim="lag"):
             notes.append(
                 f"The data go past the horizon; `latest` is taken at lag {self.horizon} at most."
             )

@@ -12,7 +12,7 @@ from ...dsl.diagnostics import RunoffError
 from ...dsl.library import is_shipped
 from ..interface import FitOptions
 from ..predictors import load_predictor
-from ..reading import Table
+from ..reading.storing import load_table, save_table
 from .findings import Findings
 from .run import Run
 
@@ -61,7 +61,7 @@ def save(run: Run, folder: Path) -> None:
             (partial / paths[-1]).write_text(source.text, encoding="utf-8")
         run.findings.save(partial)
         if run.future is not None:
-            run.future.save(partial / "future")
+            save_table(run.future, partial / "future")
         fitted.save(partial)
         if run.checks:
             run.checks.save(partial)
@@ -84,7 +84,7 @@ def load(run: str | Path | Run) -> Run:
         spec = folder / manifest["spec"] if manifest["spec"] else manifest["name"]
         predictor = load_predictor(spec, findings.record.get("set"), folder / "specs" / "library")
         fitted = predictor.restore(folder, findings.table, FitOptions(**findings.options))
-        future = Table.load(folder / "future") if (folder / "future").is_dir() else None
+        future = load_table(folder / "future") if (folder / "future").is_dir() else None
         seconds = findings.results["seconds"]
         run = Run(
             fitted, findings.predictions, manifest["horizon"], future, findings.record, seconds

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...arguments import several
+from ...reading.describing import grain
 from ...reading.wording import counted, listed
 from ...runs.parameters import is_estimated
 from ..content import Block, Column, Listing, Section, Tabulation
@@ -114,7 +116,7 @@ def record(subject: Subject) -> Section:
         "SHA-256 of the file": file.get("sha256"),
         "Rows fitted": f"{subject.rows:,}",
         "SHA-256 of those rows": subject.digest.hexdigest(),
-        "Periods": table.grain() or None,
+        "Periods": grain(table) or None,
         "Seed": str(options["seed"]),
         "Draws": f"{counted(options['chains'], 'chain')} of {options['draws']:,}"
         if findings.specs
@@ -161,15 +163,11 @@ def _command(subject: Subject) -> Iterator[str]:
 
 def _flag(name: str, value: Any) -> Iterator[str]:
     if isinstance(value, Mapping):
-        pairs = ((key, v) for key, each in value.items() for v in _several(each))
+        pairs = ((key, v) for key, each in value.items() for v in several(each))
         value = [f"{key}={each}" for key, each in pairs]
     if value is True:
         yield f"--{name}"
     elif value is False:
         yield from ["--month-first"] * (name == "day-first")
     elif value is not None:
-        yield from (word for each in _several(value) for word in (f"--{name}", str(each)))
-
-
-def _several(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
+        yield from (word for each in several(value) for word in (f"--{name}", str(each)))

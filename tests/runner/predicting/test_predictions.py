@@ -336,3 +336,12 @@ def test_a_period_before_the_data_is_refused():
     fit = pinned("data y[t]\nk ~ flat()\ny ~ normal(k * t, 1)", SERIES, {"k": 1}, 10)
     with pytest.raises(RunoffError, match="before the data begin"):
         forecast(fit, future=pd.DataFrame({"t": [1999]}))
+
+
+def test_a_scenario_has_notes_of_its_own():
+    body = 'const future[line] = {"auto": 0, else: 0}\n' + LINKS.replace(
+        "m / lag,", "m / lag + (if calendar > last(calendar) then future else 0),"
+    )
+    fit = pinned(body, triangle(3).assign(line="auto"), {"m": 0.7}, 100)
+    assert "`future[atuo]` is set" in " ".join(fit.under({"future[atuo]": 0.1}).notes)
+    assert not fit.notes

@@ -342,3 +342,12 @@ def test_a_newest_origin_without_losses_is_named(workbook):
         "`paid` has no values for 2023: missing, not zero, and left out of the reserve.",
     )
     assert read(workbook({"Paid": [*rows(), [2024]]})).notes == ()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("sign", "€£")
+def test_currency_signs_in_each_encoding(saved, encoding, sign):
+    frame = base().assign(paid=lambda frame: sign + frame.paid.astype(str), line="Zürich")
+    table = read(saved(frame.to_csv(index=False), encoding=encoding))
+    assert cells(table) == base_cells()
+    assert {*table.frame["line"]} == {"Zürich"}

@@ -17,7 +17,8 @@ from reading_samples import (
     read,
 )
 from runoff import RunoffError
-from runoff.runner.reading import Column, Request, Table
+from runoff.runner.reading import Column, Request
+from runoff.runner.reading.storing import load_table, save_table
 
 TREND = Request((Column("paid", CELL), Column("index", ("calendar",), known=True)), CELL)
 SERIES = Request((Column("y", ("t",)),), ("t",))
@@ -159,11 +160,11 @@ def test_a_future_of_plain_rows():
 )
 def test_a_table_survives_being_saved(tmp_path, name, flags):
     table = read(INPUTS / name, **flags)
-    table.save(tmp_path)
-    for copy in (Table.load(tmp_path), pickle.loads(pickle.dumps(table)), read(table.to_frame())):
+    save_table(table, tmp_path)
+    for copy in (load_table(tmp_path), pickle.loads(pickle.dumps(table)), read(table.to_frame())):
         pd.testing.assert_frame_equal(copy.frame, table.frame)
         assert copy.axes == table.axes
-    assert Table.load(tmp_path).summary() == table.summary()
+    assert load_table(tmp_path).summary() == table.summary()
 
 
 def test_published_triangles(reference_data):
@@ -183,3 +184,18 @@ def test_no_real_triangle_is_refused_or_altered(reference_data, as_of):
     known = raw[raw.accident_year + raw.lag <= (as_of or 3000) + 1]
     np.testing.assert_array_equal(table.frame[["paid", "reported"]], known[["paid", "reported"]])
     assert len([segment.checked(request) for _, segment in table.split(["line", "company"])]) == 779
+
+
+def test_rows_of_a_future_are_named_by_their_lines(tmp_path):
+    (path := tmp_path / "plan.csv").write_text("x,y\n5,\n6,\n")
+    request = Request((Column("x", ("row",), known=True), Column("y", ("row",))), ())
+    longer = read(pd.DataFrame({"x": [1, 2], "y": [3, 4]}), request).extended(path)
+    assert [place.partition(" of ")[0] for place in longer.places[2:]] == ["line 2", "line 3"]
+    assert longer.places.iloc[-1].endswith("plan.csv")
+
+    table = read(INPUTS / "origins_fiscal_years.csv", KNOWN_PREMIUM)
+    path.write_text("origin,premium\n2023/24,34240\n2024/25,5\n")
+    assert table.extended(path).places.iloc[-1].startswith("line 3 of ")
+    path.write_text("origin,premium\n2023/24,34240\n2024/25,5\n2024/25,6\n")
+    with pytest.raises(RunoffError, match=r"line 3: `premium` is 5 .* but 6 on line 4"):
+        table.extended(path)
