@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from ...dsl.diagnostics import RunoffError
 from ..composites.blending import blend
 from ..composites.parts import CompositeFit
+from ..fitting.predictor import ModelFit
 from ..interface import FitOptions, Fitted, Prediction, Targets
 from ..predicting.targets import MAX_REACH, labelled
 from ..predicting.ultimates import describe
@@ -136,18 +137,18 @@ class PipelineFit(CompositeFit):
         return super().under(changes).forecasting(0, None) if changes else self
 
     def parameters(self) -> pd.DataFrame:
-        """The fits to joint draws are pooled into one forecast."""
+        """The fits to joint draws are pooled into one forecast, with their worst diagnostics."""
         table = super().parameters()
         if len(self.forecasts) == 1:
             return table
-        grouped = table.groupby(
-            table.index.str.replace(r"^forecast_\d+", "forecast", regex=True), sort=False
-        )
-        pooled = grouped.first().where(grouped.size() == 1, axis=0)
-        within = grouped["sd"].agg(lambda sd: (sd**2).mean())
-        return pooled.assign(
-            mean=grouped["mean"].mean(), sd=(within + grouped["mean"].var(ddof=0)) ** 0.5
-        )
+        is_joint = table.index.str.match(r"forecast_\d")
+        names = table.index[is_joint].str.partition(".").get_level_values(2)
+        grouped = table[is_joint].groupby(names, sort=False)
+        pooled = grouped.agg({"ess_bulk": "min", "r_hat": "max"})
+        found = [_parameter_draws(fit) for fit in self.forecasts]
+        draws = np.array([np.concatenate([each[name] for each in found]) for name in pooled.index])
+        pooled = pooled.join(describe(draws, True).set_axis(pooled.index))
+        return pd.concat([table[~is_joint], pooled.add_prefix("forecast.", axis=0)])
 
     def details(self) -> dict[str, Any]:
         forecast = self.loss_ratios
@@ -162,3 +163,16 @@ class PipelineFit(CompositeFit):
                 if key.startswith(("weights", "holdout"))
             }
         return super().details() | own
+
+
+def _parameter_draws(fit: Fitted) -> dict[str, np.ndarray]:
+    """By the labels of its `parameters`."""
+    if isinstance(fit, CompositeFit):
+        parts = {label: _parameter_draws(part) for label, part in fit.fits.items()}
+        return {f"{label}.{k}": row for label, own in parts.items() for k, row in own.items()}
+    posterior = cast(ModelFit, fit).posterior
+    return {
+        label: row
+        for name, rows in posterior.reported.items()
+        for label, row in zip(posterior.labels(name), rows, strict=True)
+    }

@@ -70,7 +70,10 @@ def test_joint_draws_carry_the_ultimates_spread_into_the_forecast(saved, tmp_pat
     assert totals.std() == pytest.approx(expected.loc["total", "sd"], rel=0.15)
     means = [each.to_json()["forecast"]["2020"]["mean"] for each in (run, saved[0])]
     assert means[0] == pytest.approx(means[1], abs=0.02)
-    assert "forecast.target" in run.parameters.index
+    targets = np.ravel([fit.tree["posterior"]["target"] for fit in run.fitted.forecasts])
+    assert list(run.parameters.loc["forecast.target", ["mean", "sd", "p95"]]) == pytest.approx(
+        [targets.mean(), targets.std(), np.quantile(targets, 0.95)], rel=1e-3
+    )
 
 
 def test_joint_draws_outside_the_forecasts_support_are_passed_over(tmp_path):
@@ -104,6 +107,7 @@ def test_a_stack_of_forecasts_has_one_set_of_weights_for_all_the_draws(tmp_path)
     run = runoff.fit(spec_in(tmp_path, JOINT.replace("state_space", "both")), KNOWN, **QUICK)
     weights = [fit.details()["weights"] for fit in run.fitted.forecasts]
     assert weights == [run.to_json()["forecast_weights"]] * 12
+    assert run.parameters.loc["forecast.twin.target"].notna().all()
 
 
 def test_the_industry_is_forecast_first_and_becomes_the_programs_trend(tmp_path):
