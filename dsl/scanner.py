@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .diagnostics import Diagnostic, Source, Span
+from .functions import FUNCTIONS
 
 MAX_DEPTH = 100
 
@@ -31,6 +32,7 @@ CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 # An operator is a term, and brings in another.
 _TERMS_ADDED = {",": 1, **dict.fromkeys("+-*/^", 2)}
+_FUNCTIONS = FUNCTIONS.keys() - RESERVED
 _UNFINISHED = frozenset((*OPERATORS, ",", *INNER_WORDS))
 
 COMMENT = r"#.*"
@@ -58,8 +60,9 @@ class Piece:
     @property
     def least_terms(self) -> int:
         """Found without parsing, from what follows each value."""
-        return sum(
-            _TERMS_ADDED.get(word.text, 0)
+        defines = any(word.text in ("=", "~") for word in self.words)
+        return defines + sum(
+            _TERMS_ADDED.get(word.text, word.text == "(" and before.text in _FUNCTIONS)
             for before, word in pairwise(self.words)
             if before.text[-1].isalnum() or before.text == ")"
         )

@@ -12,6 +12,8 @@ from ..binding.layout import Layout
 from ..binding.plan import Cells, Plan
 from ..evaluating.evaluation import Evaluation, Values, evaluate
 from ..interface import FitOptions
+from ..summaries import describe
+from ..summaries import quantiles as quantiles
 from .convergence import summarise
 from .verdict import Diagnostics
 
@@ -75,16 +77,10 @@ class Posterior:
             model[name].is_parameter for name, values in self.reported.items() for _ in values
         ]
         ess, r_hat = summarise(draws.T.reshape(self.options.chains, self.options.draws, len(draws)))
-        with np.errstate(all="ignore"):
-            low, middle, high = quantiles(draws)
-            varies = draws.max(axis=1) > draws.min(axis=1)
-            columns = {
-                "mean": np.where(varies, draws.mean(axis=1), draws[:, 0]),
-                "sd": np.where(varies, draws.std(axis=1, ddof=1), 0),
-                **{"p5": low, "p50": middle, "p95": high},
-                **{"ess_bulk": ess, "r_hat": r_hat, "is_parameter": np.array(judged, bool)},
-            }
-        return pd.DataFrame(columns, index=labels)[~np.isnan(draws).all(axis=1)]
+        table = describe(draws).assign(
+            ess_bulk=ess, r_hat=r_hat, is_parameter=np.array(judged, bool)
+        )
+        return table.set_axis(labels)[~np.isnan(draws).all(axis=1)]
 
     def diagnostics(self, attempts: int = 1) -> Diagnostics:
         judged = self.summary[self.summary["is_parameter"] & self.summary["ess_bulk"].notna()]
@@ -100,8 +96,3 @@ class Posterior:
             str(ess.idxmin()),
             attempts,
         )
-
-
-def quantiles(draws: np.ndarray) -> np.ndarray:
-    """The 5%, 50% and 95% points of each row."""
-    return np.quantile(np.sort(draws, axis=-1), [0.05, 0.5, 0.95], axis=-1)

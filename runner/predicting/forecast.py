@@ -15,6 +15,7 @@ from ..binding.plan import FROM_ZERO, Cells, Plan
 from ..evaluating.evaluation import Evaluation, Values, evaluate
 from ..interface import FitOptions, Prediction, Targets
 from ..reading import Table
+from ..summaries import log_mean
 from .refusals import blocked, stuck_at_zero, uninformed
 from .scenarios import moved, require_no_news
 
@@ -92,7 +93,9 @@ class Forecast:
             if strict and broken.any():
                 raise self._breakdown(name, cells[broken][0], draws[broken][0])
             draws[broken] = np.nan
-            density = _log_mean(drawn[f"{name} density"], broken) if name in actual else None
+            density = None
+            if name in actual:
+                density = np.where(broken, np.nan, log_mean(drawn[f"{name} density"]))
             found[name] = Prediction(self.targets[name], draws, finite_mean, log_density=density)
         return found
 
@@ -137,9 +140,3 @@ def predicts_means(plan: Plan) -> bool:
         for task in plan.tasks
         if isinstance(task.case.value, Draw) and plan.model[task.name].is_column
     )
-
-
-def _log_mean(densities: np.ndarray, broken: np.ndarray) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        total = np.logaddexp.reduce(densities, axis=1)
-    return np.where(broken, np.nan, total - np.log(densities.shape[1]))

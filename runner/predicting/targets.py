@@ -1,6 +1,7 @@
 """Which cells to predict."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,14 @@ MAX_REACH = 2_000
 
 def groups_of(dims: Dims) -> list[str]:
     return [dim for dim in dims if dim not in ("origin", "lag")]
+
+
+def rows_by_group(labels: pd.DataFrame) -> dict[tuple[str, ...], Any]:
+    """The numbers of the rows that have each combination of labels, in the order first met."""
+    if labels.columns.empty:
+        return {(): np.arange(len(labels))}
+    found = labels.groupby(list(labels.columns), observed=True, sort=False).indices
+    return {tuple(map(str, np.atleast_1d(np.array(key, object)))): at for key, at in found.items()}
 
 
 def keys_of(predictor: Predictor, table: Table, dims: Dims) -> pd.DataFrame:

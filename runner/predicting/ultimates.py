@@ -1,18 +1,18 @@
 """Ultimates and reserves, from the joint draws of a triangle's future cells."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..classical.ladder import chain_ladder
 from ..classical.predictor import triangle_of
-from ..fitting.posterior import quantiles
 from ..interface import Fitted, Prediction
 from ..reading import Table
-from .targets import LATEST, groups_of, in_order, latest_cells
+from ..reading.names import meaning
+from ..summaries import describe, with_errors
+from .targets import LATEST, groups_of, in_order, latest_cells, rows_by_group
 
 TOTAL = "total"
 
@@ -48,17 +48,15 @@ class Ultimates:
         """Of the ultimate, by origin and in total, with `latest` first."""
         draws = self.by_origin(self.draws)
         table = describe(draws.to_numpy(), self.has_mean, self.has_range).set_axis(draws.index)
-        table["sd"] = [
-            self.standard_errors.get(str(label), sd) for label, sd in table["sd"].items()
-        ]
+        table = with_errors(table, self.standard_errors)
         table.insert(0, "latest", self.by_origin(self.latest[:, None])[0])
         return table
 
     def of_each_group(self) -> dict[str, "Ultimates"]:
         groups = groups_of(tuple(self.keys.columns))
-        rows = self.keys.groupby(groups, sort=False).indices if groups else {}
+        rows = rows_by_group(self.keys[groups]) if groups else {}
         return {
-            ",".join(np.atleast_1d(np.array(key, str))): replace(
+            ",".join(key): replace(
                 self,
                 keys=self.keys.iloc[at][["origin"]],
                 origins=[self.origins[row] for row in at],
@@ -67,20 +65,6 @@ class Ultimates:
             )
             for key, at in rows.items()
         }
-
-
-def describe(draws: np.ndarray, has_mean: bool = True, has_range: bool = True) -> pd.DataFrame:
-    """A row of statistics for each row of draws. A value that is certain is given exactly."""
-    with np.errstate(all="ignore"):
-        certain = draws.max(axis=1, initial=-np.inf) == draws.min(axis=1, initial=np.inf)
-        table = pd.DataFrame(quantiles(draws).T, columns=["p5", "p50", "p95"])
-        table.insert(
-            0, "sd", np.where(certain, 0, draws.std(axis=1, ddof=1) if has_mean else np.nan)
-        )
-        table.insert(
-            0, "mean", np.where(certain, draws[:, 0], draws.mean(axis=1) if has_mean else np.nan)
-        )
-    return table if has_range else table.assign(sd=np.nan, p5=np.nan, p50=np.nan, p95=np.nan)
 
 
 def ultimates_of(
@@ -107,10 +91,6 @@ def less_latest(summary: pd.DataFrame, latest: pd.Series) -> pd.DataFrame:
     return summary.assign(latest=latest, **{level: summary[level] - latest for level in levels})
 
 
-def _rows_of_each(frame: pd.DataFrame, groups: list[str]) -> Mapping[Any, Any]:
-    return frame.groupby(groups).indices if groups else {(): np.arange(len(frame))}
-
-
 def chain_ladder_ultimates(
     table: Table, outcome: str, ultimates: Ultimates, horizon: int
 ) -> pd.Series:
@@ -118,9 +98,20 @@ def chain_ladder_ultimates(
     groups, frame = groups_of(tuple(ultimates.keys.columns)), table.frame
     frame = frame[frame["lag"].to_numpy() <= horizon]
     found = np.full(len(ultimates.keys), np.nan)
-    rows, cells = _rows_of_each(ultimates.keys, groups), _rows_of_each(frame, groups)
+    rows, cells = rows_by_group(ultimates.keys[groups]), rows_by_group(frame[groups])
     for key in rows.keys() & cells.keys():
         ends = chain_ladder(triangle_of(frame.iloc[cells[key]], outcome))[:, -1]
         origins = ultimates.keys["origin"].to_numpy()[rows[key]]
         found[rows[key]] = np.append(ends, np.nan)[np.minimum(origins - 1, len(ends))]
     return ultimates.by_origin(found[:, None])[0]
+
+
+def reserve_name(table: Table, outcome: str) -> str:
+    """What an outcome's ultimate less its latest is called."""
+    names = (outcome, table.headers.get(outcome, outcome))
+    return "ibnr" if "reported" in map(meaning, names) else "reserve"
+
+
+def reserved_outcome(table: Table, triangles: Iterable[str]) -> str:
+    """Paid losses, under whatever name, come before reported ones."""
+    return min(triangles, key=lambda name: (reserve_name(table, name) == "ibnr", name != "paid"))

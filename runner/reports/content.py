@@ -147,7 +147,3 @@ def is_shown(value: Any) -> bool:
 
 def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
-
-
-def percentile_key(level: float) -> str:
-    return f"p{100 * level:.6g}"

@@ -1,26 +1,18 @@
-"""Summaries of draws."""
+"""The statistics that an exhibit shows."""
 
 import numpy as np
 import pandas as pd
 
-from .content import Column, percent, percentile_key
+from ..summaries import describe, percentile_key
+from .content import Column, percent
 
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95, 0.995)
 
 
 def summarised(draws: pd.DataFrame, has_mean: bool = True, has_range: bool = True) -> pd.DataFrame:
-    """Mean, sd and percentiles of each row. A value that is certain is given exactly."""
-    values = np.sort(draws.to_numpy())
-    found = pd.DataFrame(np.nan, draws.index, ["mean", "sd", *map(percentile_key, LEVELS)])
-    certain = values[:, 0] == values[:, -1]
-    with np.errstate(all="ignore"):
-        if has_mean:
-            found["mean"] = np.where(certain, values[:, 0], values.mean(axis=1))
-        if has_mean and has_range:
-            found["sd"] = np.where(certain, 0, values.std(axis=1, ddof=1))
-        if has_range:
-            found.iloc[:, 2:] = np.quantile(values, LEVELS, axis=1).T
-    return found
+    """At the exhibit's levels. A column of means that would be mostly blank is wholly so."""
+    found = describe(np.sort(draws.to_numpy()), has_mean, has_range, LEVELS).set_axis(draws.index)
+    return found if has_mean else found.assign(mean=np.nan, sd=np.nan)
 
 
 def percentiles(*levels: float) -> list[Column]:

@@ -14,6 +14,7 @@ from ...dsl.diagnostics import RunoffError
 from ..books.book import Book, Segment
 from ..runs.findings import Findings
 from ..runs.saving import load_findings
+from ..summaries import with_errors
 from .assumptions import Assumptions
 from .dependence import FULL, copula_ranks
 from .position import Position
@@ -41,7 +42,7 @@ class Part:
         """`errors` are the run's own sds, some of which come from a formula."""
         draws = position.by_origin(position.ultimate)
         table = summarised(draws, position.has_mean, position.has_range)
-        table["sd"] = [(errors or {}).get(str(label), sd) for label, sd in table["sd"].items()]
+        table = with_errors(table, errors or {})
         return cls(
             labels, position.by_origin(position.facts).join(table), draws.to_numpy()[-1].copy()
         )

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from ..classical import ladder
-from ..predicting.targets import groups_of, labelled
+from ..predicting.targets import groups_of, labelled, rows_by_group
 from ..reading.axes import Lags, Periods, natural_key
 from ..reading.context import amounts
 from ..runs.findings import Findings
@@ -81,8 +81,8 @@ def triangles_of(findings: Findings, outcome: str) -> Iterator[Triangle]:
     rows["premium"] = rows["premium"].groupby(table.codes([*groups, "origin"])).transform("last")
     valuation = table.latest_position([outcome])
     rows = rows[rows["value"].notna() & (rows["lag"] <= horizon)].sort_values(["origin", "lag"])
-    seen = _by_group(table.frame[groups].loc[rows.index])
-    drawn = _by_group(labelled(table, prediction.cells[groups]))
+    seen = rows_by_group(table.frame[groups].loc[rows.index])
+    drawn = rows_by_group(labelled(table, prediction.cells[groups]))
     origin, lag = (prediction.cells[dim].to_numpy() for dim in ("origin", "lag"))
     for labels in sorted(seen, key=lambda labels: [natural_key(label) for label in labels]):
         own, cells = rows.iloc[seen[labels]], drawn.get(labels, np.empty(0, int))
@@ -105,10 +105,3 @@ def triangles_of(findings: Findings, outcome: str) -> Iterator[Triangle]:
             cast(Lags, table.axis("lag")),
             valuation,
         )
-
-
-def _by_group(labels: pd.DataFrame) -> dict[tuple[str, ...], Any]:
-    if labels.columns.empty:
-        return {(): np.arange(len(labels))}
-    found = labels.groupby(list(labels.columns), observed=True).indices
-    return {tuple(map(str, np.atleast_1d(np.array(key, object)))): at for key, at in found.items()}

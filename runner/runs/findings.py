@@ -13,6 +13,7 @@ import pandas as pd
 from ...backends import driver
 from ..documents import plain
 from ..interface import Prediction
+from ..predicting.ultimates import reserved_outcome
 from ..reading import Table
 from ..reading.storing import load_table, save_table
 from .evidence import evidence_of
@@ -94,5 +95,4 @@ class Findings:
     @property
     def outcome(self) -> str | None:
         """The triangle that gives the reserve: paid losses if they are modelled."""
-        ranked = sorted(self.bases, key=lambda name: (self.bases[name] == "ibnr", name != "paid"))
-        return next(iter(ranked), None)
+        return reserved_outcome(self.table, self.bases) if self.bases else None

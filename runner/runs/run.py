@@ -17,12 +17,13 @@ from ..predicting.ultimates import (
     TOTAL,
     Ultimates,
     chain_ladder_ultimates,
-    describe,
     less_latest,
+    reserve_name,
+    reserved_outcome,
     ultimates_of,
 )
 from ..reading import Table
-from ..reading.names import meaning
+from ..summaries import describe
 from .findings import Findings
 
 if TYPE_CHECKING:
@@ -101,8 +102,7 @@ class Run:
 
     def basis(self, outcome: str) -> str:
         """What ultimate less latest is called: `reserve`, or `ibnr` for reported losses."""
-        reported = meaning(self.table.headers.get(outcome, outcome)) == "reported"
-        return "ibnr" if reported or meaning(outcome) == "reported" else "reserve"
+        return reserve_name(self.table, outcome)
 
     def to_come(self, outcome: str) -> pd.DataFrame:
         """Ultimate less the outcome's own latest, with the chain ladder's beside it."""
@@ -134,7 +134,7 @@ class Run:
 
     def _first(self, basis: str) -> str | None:
         outcomes = [outcome for outcome in self.ultimates if self.basis(outcome) == basis]
-        return "paid" if "paid" in outcomes else next(iter(outcomes), None)
+        return reserved_outcome(self.table, outcomes) if outcomes else None
 
     def predicted(self, outcome: str) -> pd.DataFrame:
         """Mean, sd and quantiles of each predicted cell, indexed by the user's labels."""

@@ -2,8 +2,9 @@
 
 import pytest
 import runoff
-from expensive_specs import EXPENSIVE
-from runoff.dsl.diagnostics import SpecError
+from expensive_specs import EXPENSIVE, chain, series
+from runoff.dsl.diagnostics import Source, SpecError
+from runoff.dsl.parser import parse
 
 
 def compiled(folder, name, size=None):
@@ -38,12 +39,6 @@ def test_a_spec_past_a_limit_is_refused_at_one_place(tmp_path, name, size, messa
     assert fault.span.source.text.splitlines()[fault.span.line - 1]
 
 
-def test_too_much_arithmetic_is_refused_before_any_of_it_is_parsed(tmp_path, monkeypatch):
-    monkeypatch.delattr("runoff.dsl.parser._lark")
-    with pytest.raises(SpecError, match="50,000 terms"):
-        compiled(tmp_path, "long sums")
-
-
 @pytest.mark.parametrize(
     ("name", "size"),
     [
@@ -59,3 +54,12 @@ def test_too_much_arithmetic_is_refused_before_any_of_it_is_parsed(tmp_path, mon
 def test_a_spec_at_a_limit_gives_python(tmp_path, name, size):
     code = compiled(tmp_path, name, size)["m.py"]
     assert "build_model" in compile(code, "m.py", "exec").co_names
+
+
+@pytest.mark.parametrize(("term", "count", "lines"), [("a", 20, 1220), ("exp(a)", 13, 1250)])
+def test_too_much_arithmetic_is_refused_before_any_of_it_is_parsed(monkeypatch, term, count, lines):
+    line = "x# = x@ + " + series(term, count, " * ")
+    text = chain(line)(lines)["m"]  # just past the limit
+    monkeypatch.delattr("runoff.dsl.parser._lark")
+    with pytest.raises(SpecError, match="50,000 terms"):
+        parse(Source("m.spec", text))

@@ -5,8 +5,9 @@ import pandas as pd
 
 from ...predicting.ultimates import TOTAL
 from ...reading.wording import amount
+from ...summaries import percentile_key
 from ..assumptions import Assumptions
-from ..content import Block, Chart, Column, Picture, Section, Series, Tabulation, percentile_key
+from ..content import Block, Chart, Column, Picture, Section, Series, Tabulation
 from ..methods import METHODS
 from ..position import Position
 from ..scales import round_step
