@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .options import SPEC, json_option, sampling_options, scheduler_option, set_option
+from .options import SPEC, json_option, pairs, sampling_options, scheduler_option, set_option
 from .reading_options import reading_options
 from .verdicts import check_out_option, finish_check
 
@@ -13,10 +13,8 @@ def _values(
     _: click.Context, parameter: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for name, _sign, values in (each.rpartition("=") for each in given):
-        if not name:
-            raise click.BadParameter(f"write {parameter.metavar}, not {values!r}")
-        found.setdefault(name.strip(), []).extend(values.split(","))
+    for name, values in pairs(parameter, given):
+        found.setdefault(name, []).extend(values.split(","))
     return found
 
 

@@ -1,9 +1,12 @@
-"""Values as JSON, prose and Markdown can hold them."""
+"""Values as JSON, prose, Markdown and charts show them."""
 
 import math
 import re
 from collections.abc import Mapping
 from typing import Any
+
+BLUE, INK, RED = "#1f6fb2", "#22303c", "#c8442c"
+UNITS = ((1e9, "bn"), (1e6, "m"), (1e3, "k"))
 
 
 def plain(value: Any) -> Any:

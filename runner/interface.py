@@ -4,8 +4,9 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,9 @@ from ..dsl.diagnostics import RunoffError, Source, printable_lines
 from ..dsl.expressions import Dims
 from .fitting.verdict import Diagnostics
 from .reading import Request, Table
+
+if TYPE_CHECKING:
+    from xarray import DataTree
 
 type Targets = Mapping[str, pd.DataFrame]
 """Cells of each outcome: a column a dimension, with positions if it is ordered, else labels."""
@@ -115,8 +119,7 @@ class Predictor(ABC):
 
     def horizon(self, table: Table) -> int:
         """The lag that counts as ultimate."""
-        observed = table.frame[list(self.outcomes)].notna().to_numpy().any(axis=1)
-        return int(table.positions("lag")[observed].max(initial=1))
+        return max(table.latest_position(self.outcomes, "lag"), 1)
 
     def learned_across(
         self,
@@ -154,6 +157,13 @@ class Fitted(ABC):
     notes: tuple[str, ...] = ()
     diagnostics: Diagnostics | None = None
     seconds: Mapping[str, float] = {}
+    fits: Mapping[str, "Fitted"] = {}
+    """Of its parts, by label."""
+
+    @cached_property
+    def tree(self) -> "DataTree":
+        """The fit for ArviZ."""
+        raise RunoffError(f"error: `{self.predictor.name}` has no posterior of its own")
 
     @abstractmethod
     def predict(

@@ -7,20 +7,19 @@ import numpy as np
 import pandas as pd
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.expressions import Prev
+from ...dsl.expressions import Prev, is_triangle
 from ..binding.bound import Bound
 from ..documents import format_number
 from ..fitting.attempts import sample
 from ..fitting.predictor import ModelPredictor
 from ..interface import FitOptions, quietly
-from ..predicting.targets import is_triangle
-from ..predicting.ultimates import describe
 from ..reading import Table
 from ..reading.wording import counted, listed, quoted
+from ..summaries import describe, log_mean
 from .check import Check
 from .importance import MAX_K
 from .leaving_out import without
-from .loo import log_likelihood, log_mean, loo, standard_error
+from .loo import log_likelihood, loo, standard_error
 from .reserves import Reserve
 from .tracking import STATISTICS
 

@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
-from ..predicting.targets import LATEST, groups_of, is_triangle, latest_cells
+from ...dsl.expressions import is_triangle
+from ..predicting.targets import LATEST, groups_of, latest_cells
 from ..runs.run import Run
-from ..scoring.holdout import clock_of, latest_position
+from ..scoring.holdout import clock_of
 
 DOCUMENT = "calibrate.json"
 
@@ -90,13 +91,11 @@ class Correction:
 
     def _refuse_hindsight(self, run: Run, outcome: str) -> None:
         table = run.fitted.table
-        if self.learned and getattr(table.axes.get("origin"), "dated", False):
+        if self.learned and table.dated:
             clock = clock_of(run.fitted.predictor, outcome)
-            if table.axis(clock).last_by(self.learned) > (
-                latest := latest_position(table, outcome, clock)
-            ):
+            if latest := table.valued_before(self.learned, [outcome], clock):
                 raise RunoffError(
                     f"error: the calibration has seen outcomes up to {self.learned}, later than "
-                    f"the run's data ({table.axis(clock).label(latest)})"
+                    f"the run's data ({latest})"
                     "\nhint: learn it again with `runoff calibrate --as-of`"
                 )

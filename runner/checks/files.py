@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...dsl.diagnostics import RunoffError
-from ..overwriting import is_sealed, sealed, would_be_lost
-from ..runs.exporting import replacing
+from ..overwriting import is_sealed, sealed, would_be_lost, write_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,8 +53,7 @@ def require_replaceable(path: Path) -> None:
 
 
 def write_document(document: dict[str, Any], path: Path) -> None:
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(document, indent=2), encoding="utf-8")
+    write_whole(path, json.dumps(document, indent=2))
 
 
 def write_picture(figure: "Figure", path: Path) -> None:
@@ -63,5 +61,4 @@ def write_picture(figure: "Figure", path: Path) -> None:
 
     suffix = path.suffix.lower()
     content = rendered(figure, suffix[1:], _METADATA[suffix])
-    with replacing(path) as partial:
-        partial.write_bytes(sealed(content) if suffix == ".svg" else content)
+    write_whole(path, sealed(content) if suffix == ".svg" else content)

@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from ..interface import FitOptions
 from ..predicting.targets import groups_of, keys_of
+from ..predicting.ultimates import reserve_name
 from ..reading.context import amounts
 from ..reading.names import is_loss
-from .reserves import reserve_name
 from .simulator import Simulator, Worlds
 
 GROWTH = (0.1, 100.0)
@@ -37,6 +38,13 @@ class Implied:
     def quantiles(self, levels: list[float]) -> np.ndarray:
         known = self.draws[~np.isnan(self.draws)]
         return np.quantile(known if len(known) else [np.nan], levels, method="nearest")
+
+
+def implied_by_priors(simulator: Simulator, options: FitOptions, most: int) -> list[Implied]:
+    """From as many draws as `most` numbers allow."""
+    count = min(max(most // simulator.size, 200), 4000)
+    with np.errstate(all="ignore"):
+        return implied(simulator, simulator.draw(count, options.rng("prior predictive")))
 
 
 def implied(simulator: Simulator, worlds: Worlds) -> list[Implied]:

@@ -10,6 +10,7 @@ from scipy.special import logsumexp
 from ..binding.plan import Cells, Plan
 from ..evaluating.evaluation import Evaluation, Values, evaluate
 from ..fitting.posterior import Posterior
+from ..summaries import log_mean
 from .importance import MAX_K, reweighted
 
 _CELLS_AT_ONCE = 2000
@@ -63,10 +64,6 @@ def in_batches(posterior: Posterior, cells: Cells) -> Iterator[tuple[np.ndarray,
     for name, own in cells.items():
         for start in range(0, len(own), _CELLS_AT_ONCE):
             yield log_likelihood(posterior, name, own[start : start + _CELLS_AT_ONCE])
-
-
-def log_mean(logs: np.ndarray) -> float:
-    return float(np.logaddexp.reduce(logs) - np.log(len(logs)))
 
 
 def log_likelihood(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...dsl.constants import shared_out
+from ...dsl.constants import name_in, shared_out
 from ...dsl.diagnostics import RunoffError
 from ...dsl.ir import Case, Distribution, Draw, Model, Variable
 from ..binding.grid import Grid
@@ -35,9 +35,7 @@ def load_models(
 
 def constants_of(predictor: ModelPredictor, values: Mapping[str, Any] | None) -> dict[str, Any]:
     return {
-        key: value
-        for key, value in (values or {}).items()
-        if key.partition("[")[0].strip() in predictor.constants
+        key: value for key, value in (values or {}).items() if name_in(key) in predictor.constants
     }
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...dsl.expressions import is_triangle
 from ..binding.layout import Layout
-from ..predicting.targets import is_triangle
 from .residuals import Residuals
 
 

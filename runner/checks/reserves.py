@@ -1,27 +1,16 @@
 """The total reserve, as the one number that checks follow."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from ...dsl.expressions import is_triangle
 from ..interface import Fitted, Predictor
-from ..predicting.targets import LATEST, is_triangle, latest_cells
+from ..predicting.targets import LATEST, latest_cells
+from ..predicting.ultimates import reserve_name, reserved_outcome
 from ..reading import Table
-from ..reading.names import meaning
-
-
-def reserve_name(table: Table, outcome: str) -> str:
-    """What an outcome's ultimate less its latest is called."""
-    names = (outcome, table.headers.get(outcome, outcome))
-    return "ibnr" if "reported" in map(meaning, names) else "reserve"
-
-
-def reserved_outcome(table: Table, triangles: Iterable[str]) -> str:
-    """Paid losses, under whatever name, come before reported ones."""
-    return min(triangles, key=lambda name: (reserve_name(table, name) == "ibnr", name != "paid"))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ...dsl.ir import Draw
 from ..binding.bound import bind_shape
 from ..binding.plan import Plan, Task
 from ..evaluating.cdf import percentile
@@ -60,9 +59,8 @@ def residuals(posterior: Posterior) -> dict[str, Residuals]:
 
     def extract(evaluation: Evaluation) -> Values:
         def place(task: Task) -> np.ndarray:
-            assert isinstance(task.case.value, Draw)
             own = ties[task.name][task.cells]
-            return percentile(task.case.value, lambda expr: evaluation.on(task, expr), own)
+            return percentile(task.case.draw, lambda expr: evaluation.on(task, expr), own)
 
         found = {}
         for name in scored:

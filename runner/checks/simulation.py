@@ -17,7 +17,7 @@ from ..runs.exporting import write_table
 from ..runs.run import records
 from .check import Check
 from .files import folder_of
-from .implied import Implied, implied
+from .implied import Implied, implied_by_priors
 from .simulator import Simulator
 
 if TYPE_CHECKING:
@@ -66,9 +66,7 @@ class Simulation(Check):
 
     @cached_property
     def implied(self) -> list[Implied]:
-        simulator = self._simulator
-        count = min(max(_MOST_NUMBERS // simulator.size, 200), 4000)
-        return implied(simulator, simulator.draw(count, self._options.rng("prior predictive")))
+        return implied_by_priors(self._simulator, self._options, _MOST_NUMBERS)
 
     @cached_property
     def summary(self) -> pd.DataFrame:

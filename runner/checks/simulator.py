@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...dsl.diagnostics import RunoffError
-from ...dsl.expressions import Number
+from ...dsl.expressions import Number, is_triangle
 from ...dsl.ir import Distribution, Draw
 from ..binding.bound import bind_shape
 from ..binding.grid import Grid
@@ -18,7 +18,7 @@ from ..evaluating.evaluation import evaluate
 from ..fitting.posterior import cell_labels, reported_cells
 from ..fitting.predictor import ModelPredictor
 from ..predicting.scenarios import moved
-from ..predicting.targets import groups_of, is_triangle, latest_cells
+from ..predicting.targets import groups_of, latest_cells
 from ..reading import Table
 from .chosen import choose
 from .models import family_of, unweighted, with_draws, with_tuples_apart

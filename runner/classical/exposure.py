@@ -13,6 +13,9 @@ from .projection import NO_RANGE, Projection, gamma_around
 type _Estimator = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From latest amounts and used-up premium to expected loss ratios, all shaped (..., origin)."""
 
+MAX_ELR = 5
+"""A larger expected loss ratio was meant as a percentage."""
+
 
 def bornhuetter_ferguson(
     triangle: np.ndarray, premium: np.ndarray, elr: float | np.ndarray, *, label: Label = str

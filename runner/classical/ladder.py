@@ -92,10 +92,10 @@ def factor_notes(triangle: np.ndarray) -> list[str]:
 
 def no_reserve_notes(triangle: np.ndarray, label: Label) -> list[str]:
     age = ages(triangle)
+    zero = "its latest amount is zero; bornhuetter_ferguson and cape_cod use its premium instead."
     return [
         f"The chain ladder gives origin {label(int(origin))} no reserve because "
-        + ("its latest amount is zero" if age[origin] else "it has no amounts yet")
-        + "; bornhuetter_ferguson and cape_cod use its premium instead."
+        + (zero if age[origin] else "it has no amounts yet.")
         for origin in np.flatnonzero((latest(triangle) == 0) & (age < triangle.shape[1]))
     ]
 

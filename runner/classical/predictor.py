@@ -1,6 +1,6 @@
 """The classical methods behind the interface that models have."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ...backends.problem import Progress
-from ...dsl.constants import as_number
+from ...dsl.constants import as_number, require_constant
 from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import Dims
 from ..interface import FitOptions, Fitted, Prediction, Predictor, Targets
 from ..reading import Column, Request, Table
 from .bootstrap import odp_bootstrap
-from .exposure import bornhuetter_ferguson, cape_cod
+from .exposure import MAX_ELR, bornhuetter_ferguson, cape_cod
 from .mack import mack
 from .projection import Projection, StandardErrors
 
@@ -64,9 +64,8 @@ class ClassicalMethod(Predictor):
         return [_ON_PREMIUM[self.name][1]] if self.name in _ON_PREMIUM else []
 
     def with_constants(self, changes: Mapping[str, Any]) -> Self:
-        for name in changes.keys() - self.constants:
-            hint = f"its constants are: {', '.join(self.constants) or 'none'}"
-            raise RunoffError(f"error: `{self.name}` has no constant `{name}` to set\nhint: {hint}")
+        for name in changes:
+            require_constant(name, self.constants, f"`{self.name}`")
         numbers = {name: as_number(name, value) for name, value in changes.items()}
         return replace(self, settings={**self.settings, **numbers})
 
@@ -77,10 +76,20 @@ class ClassicalMethod(Predictor):
         progress: Progress,
         intending: Targets | None = None,
     ) -> "ClassicalFit":
+        self._refuse_a_percentage()
         return ClassicalFit(self, table, options)
 
     def check(self, table: Table, intending: Targets) -> tuple[str, ...]:
+        self._refuse_a_percentage()
         return self.project(table).notes
+
+    def _refuse_a_percentage(self) -> None:
+        """Not where it is set, since a run that was saved with one must still open."""
+        if (elr := self.settings.get("elr", 0)) > MAX_ELR:
+            raise RunoffError(
+                f"error: `elr={elr:g}` is a loss ratio of {elr:,.0%}"
+                f"\nhint: for {elr:g}%, use `--set elr={elr / 100:g}`"
+            )
 
     def restore(self, folder: Path, table: Table, options: FitOptions) -> "ClassicalFit":
         return ClassicalFit(self, table, options)
@@ -100,10 +109,24 @@ class ClassicalMethod(Predictor):
         by_origin = table.frame.groupby("origin")["premium"].first()
         premium = by_origin.reindex(range(1, len(triangle) + 1), fill_value=0).to_numpy()
         projection = method(triangle, premium, self.settings.get(constant, default), label=label)
+        notes = (*projection.notes, *_without_losses(table))
         if constant == "elr" and constant not in self.settings:
             unset = f"Warning: `elr` is only the default, {default}. Give yours with `--set elr=`."
-            return replace(projection, notes=(unset, *projection.notes))
-        return projection
+            notes = (unset, *notes)
+        return replace(projection, notes=notes)
+
+
+def _without_losses(table: Table) -> Iterator[str]:
+    """A reserve is the ultimate less what has been paid, and a blank does not say what that is."""
+    origins, valuation = table.frame.groupby("origin"), table.latest_position(["paid"])
+    blank = (origins["paid"].count() == 0) & (origins["premium"].first() > 0)
+    for origin in blank.index[blank]:
+        cause = (
+            "it starts after the latest valuation"
+            if table.calendar(origin, 1) > valuation
+            else "its losses are blank, which is not zero. If there are none yet, enter 0"
+        )
+        yield f"Origin {table.axis('origin').label(origin)} has premium but no reserve: {cause}."
 
 
 class ClassicalFit(Fitted):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...dsl.diagnostics import RunoffError
+from ..arguments import several
 from ..review.changes import changes
 from ..review.code import code_diffs
 from ..review.review import Review
@@ -35,7 +36,7 @@ def diff(
         str(old) if rev is None else f"{rev}:{old}",
         str(old if new is None else new),
         tuple(changes(before, after)),
-        code_diffs(before, after, [to] if isinstance(to, str) else to),
+        code_diffs(before, after, several(to)),
         None if data is None else _movement(before, after, data, fitting),
     )
 

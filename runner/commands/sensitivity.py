@@ -6,6 +6,7 @@ from typing import Any
 
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
+from ..arguments import several
 from ..checks.changes import varied
 from ..checks.files import folder_of
 from ..checks.models import load_model
@@ -53,13 +54,9 @@ def sensitivity(
     table = read_table(data, predictor.request, ReadOptions(**reading))
     progress(table.summary())
     bound = predictor.bind(table)
-    tracker = Tracker(bound, Reserve.of(predictor, table), _several(of))
+    tracker = Tracker(bound, Reserve.of(predictor, table), several(of))
     constants = list(varied(predictor, bound, vary or {}))
     fitted = predictor.fit(table, options, progress, tracker.targets)
-    found = Sensitivity(fitted, tracker, power, _several(leave_out), constants, workers)
+    found = Sensitivity(fitted, tracker, power, several(leave_out), constants, workers)
     found.save(out)
     return found
-
-
-def _several(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names

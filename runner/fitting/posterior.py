@@ -13,7 +13,6 @@ from ..binding.plan import Cells, Plan
 from ..evaluating.evaluation import Evaluation, Values, evaluate
 from ..interface import FitOptions
 from ..summaries import describe
-from ..summaries import quantiles as quantiles
 from .convergence import summarise
 from .verdict import Diagnostics
 

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
-from ..runs.exporting import replacing
+from ..overwriting import replacing
 
 
 @dataclass(frozen=True)

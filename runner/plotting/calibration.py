@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from ..checks.calibration import Calibration
-from .style import BLUE, INK, MUTED, RED, amounts, panels, styled
+from ..documents import BLUE, INK, RED
+from .style import MUTED, amounts, panels, styled
 
 
 @styled

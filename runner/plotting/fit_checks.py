@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from ..checks.fit_checks import FitChecks, OutcomeChecks
 from ..checks.importance import MAX_K
 from ..checks.trends import FALSE_ALARMS
+from ..documents import BLUE, INK, RED
 from .ranks import ecdf_gap
 from .residuals import residual_panel
-from .style import BAND, BLUE, INK, RED, amounts, panels, styled
+from .style import BAND, amounts, panels, styled
 
 _MOST_PARAMETERS = 14
 

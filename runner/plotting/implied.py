@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullFormatter
 
 from ..checks.implied import Implied
-from .style import BAND, BLUE, INK, RED, amounts, panels, styled
+from ..documents import BLUE, INK, RED
+from .style import BAND, amounts, panels, styled
 
 
 @styled

@@ -10,7 +10,8 @@ from scipy import stats
 
 from ..checks.ranking import LOG_LIKELIHOOD
 from ..checks.uniformity import Uniformity
-from .style import BAND, BLUE, MUTED, RED, panels, styled
+from ..documents import BLUE, RED
+from .style import BAND, MUTED, panels, styled
 
 _MOST_PANELS = 16
 

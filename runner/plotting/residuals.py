@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from .style import BAND, BLUE, INK, MUTED, RED, amounts, label_ticks
+from ..documents import BLUE, INK, RED
+from .style import BAND, MUTED, amounts, label_ticks
 
 _MOST_POINTS = 1500
 """Beyond this they are drawn as one bitmap, to keep a picture small."""

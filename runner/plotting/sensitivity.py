@@ -4,8 +4,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..checks.sensitivity import Sensitivity
+from ..documents import BLUE, INK, RED
 from .intervals import interval_panel
-from .style import BLUE, INK, MUTED, RED, panels, styled
+from .style import MUTED, panels, styled
 
 _MOST_QUANTITIES, _MOST_CHANGES = 6, 30
 

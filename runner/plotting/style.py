@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter
 
-INK, MUTED, BAND = "#22303c", "#7b8794", "#dbe4ec"
-BLUE, RED = "#1f6fb2", "#c8442c"
+from ..documents import BLUE, INK, UNITS
+
+MUTED, BAND = "#7b8794", "#dbe4ec"
 COLOURS = (BLUE, "#e08a1e", "#2e8b6a", "#8a5fb0", "#b0567a", MUTED)
 
 _SETTINGS: Any = {
@@ -65,7 +66,7 @@ def panels(
 
 def short_number(value: float, _position: Any = None) -> str:
     """`1.5m` for 1,500,000."""
-    for size, mark in ((1e9, "bn"), (1e6, "m"), (1e3, "k")):
+    for size, mark in UNITS:
         if size <= abs(value) < 1e12:
             return f"{value / size:.4g}{mark}"
     return f"{round(value, 12) + 0.0:.4g}"

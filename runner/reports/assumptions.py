@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
+from ..classical.exposure import MAX_ELR
 from ..reading import Column, Request, read_table
 from ..reading.wording import amount, quoted
 from .content import percent
@@ -112,7 +113,7 @@ class Assumptions:
             _share("confidence", confidence, 0.01, 0.999, "0.75 or 75%"),
             None if booked is None else _amount("booked", booked),
             tuple(dict.fromkeys(map(Layer.of, [layer] if lone else layer))),
-            None if elr is None else _share("elr", elr, 0.01, 5, "0.65 or 65%"),
+            None if elr is None else _share("elr", elr, 0.01, MAX_ELR, "0.65 or 65%"),
             correlation,
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
+from ..documents import UNITS
 from .content import Chart, Series, is_shown
 from .scales import ticks, upright_axis
 
@@ -69,7 +70,7 @@ def _across(chart: Chart, slot: float, room: int) -> tuple[list[Place], list[Pla
 
 def _labels(levels: list[float], kind: str) -> list[str]:
     """With one unit, and as few decimals as tell them apart."""
-    units = ((1e9, "bn"), (1e6, "m"), (1e3, "k")) if kind == "amount" else ()
+    units = UNITS if kind == "amount" else ()
     largest = max(map(abs, levels), default=0)
     size, mark = next(((size, mark) for size, mark in units if largest >= 5 * size), (1, ""))
     size, mark = (0.01, "%") if kind == "percent" else (size, mark)

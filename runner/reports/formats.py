@@ -3,12 +3,13 @@
 import math
 from typing import Any
 
+from ..documents import BLUE, INK, RED
 from .content import Kind
 
 _DECIMALS = {"count": 0, "percent": 1, "rate": 2, "factor": 3, "score": 1}
 _FIGURES = {"number": 4, "ratio": 3, "rough": 2}
 _PERCENTS = ("percent", "rate")
-BLUE, ORANGE, INK, RED = "#1f6fb2", "#d9820f", "#22303c", "#c8442c"
+ORANGE = "#d9820f"
 COLOURS = {"model": BLUE, "other": ORANGE, "data": INK}
 
 

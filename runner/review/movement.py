@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
-from ..checks.reserves import reserved_outcome
+from ...dsl.expressions import is_triangle
 from ..documents import format_number
 from ..interface import Predictor
-from ..predicting.targets import is_triangle
+from ..predicting.ultimates import reserved_outcome
 from ..runs.run import Run
 
 _BATCHES = 20

@@ -21,7 +21,7 @@ _MOST_NUMBERS = 2_000_000
 
 def evidence_of(fitted: Fitted, whole: bool = True) -> dict[str, Any]:
     if not isinstance(fitted, ModelFit):
-        return _of_parts(getattr(fitted, "fits", {}))
+        return _of_parts(fitted.fits)
     found: dict[str, Any] = {
         "statements": _statements(fitted.predictor.model),
         "priors": _prior_ranges(fitted.posterior),
@@ -87,17 +87,14 @@ def _prior_ranges(posterior: Posterior) -> dict[str, list[float]]:
 
 def _implied(fitted: ModelFit) -> dict[str, dict[str, float]]:
     """The link ratios and loss ratio of triangles that are drawn from the priors."""
-    from ..checks.implied import implied
+    from ..checks.implied import implied_by_priors
     from ..checks.simulator import Simulator
 
     simulator = Simulator(fitted.predictor, fitted.table)
-    count = min(max(_MOST_NUMBERS // simulator.size, 200), _PRIOR_DRAWS)
-    with np.errstate(all="ignore"):
-        worlds = simulator.draw(count, fitted.options.rng("prior predictive"))
     return {
         each.name: dict(zip(("p5", "p50", "p95"), each.quantiles([0.05, 0.5, 0.95]), strict=True))
         | {"observed": each.observed}
-        for each in implied(simulator, worlds)
+        for each in implied_by_priors(simulator, fitted.options, _MOST_NUMBERS)
         if each.kind in ("link ratio", "loss ratio", "development")
     }
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import is_triangle
 from ..interface import Fitted, Prediction
 from ..predicting.targets import labelled
@@ -69,9 +68,7 @@ class Run:
     @property
     def tree(self) -> "DataTree":
         """The fit for ArviZ."""
-        if not hasattr(type(self.fitted), "tree"):
-            raise RunoffError(f"error: `{self.fitted.predictor.name}` has no posterior of its own")
-        return getattr(self.fitted, "tree")  # noqa: B009
+        return self.fitted.tree
 
     @property
     def notes(self) -> list[str]:
