@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count, repeat
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from ...dsl.composites import Pipeline, sources_of
 from ...dsl.diagnostics import RunoffError, Source
 from ...dsl.expressions import Dims
 from ..composites.parts import Composite, doing, folder_of, merged, reseeded
-from ..interface import FitOptions, Fitted, Predictor, Targets
+from ..interface import FitOptions, Fitted, Predictor, Targets, quietly
 from ..predicting.targets import to_ultimate
 from ..predicting.ultimates import Ultimates, ultimates_of
 from ..reading import Request, Table
@@ -107,13 +107,15 @@ class PipelinePredictor(Composite):
         intending: Targets | None = None,
     ) -> PipelineFit:
         self.check(table, {})
-        fitter = _fitter(progress)
-        developed, (*earlier, forecast) = self.developed(table, options, fitter), self.parts
+        developed = self.developed(table, options, _fitter(progress))
+        *earlier, forecast = self.parts
         if self.pipeline.method == "joint_draws":
             # A stack's weights are learned once, for all the draws.
             with doing(_forecasting(forecast)):
                 forecast = forecast.learned_across([developed.history()], options, progress)
-        return replace(self, parts=(*earlier, forecast)).forecast_from(developed, options, fitter)
+            progress(f"fitting `{forecast.name}` to {joint.JOINT_DRAWS} joint draws")
+        learned = replace(self, parts=(*earlier, forecast))
+        return learned.forecast_from(developed, options, _fitter(progress, then=quietly))
 
     def restore(self, folder: Path, table: Table, options: FitOptions) -> PipelineFit:
         index = count()
@@ -181,8 +183,10 @@ def _forecasting(forecast: Predictor) -> str:
     return f"forecasting the ultimates with `{forecast.name}`"
 
 
-def _fitter(progress: Progress) -> Fitter:
-    return lambda part, table, options: part.fit(table, options, progress)
+def _fitter(progress: Progress, then: Progress | None = None) -> Fitter:
+    """Fits after the first report to `then`, if they would only say the same again."""
+    listeners = chain([progress], repeat(then or progress))
+    return lambda part, table, options: part.fit(table, options, next(listeners))
 
 
 @dataclass(frozen=True)
