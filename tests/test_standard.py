@@ -1,4 +1,4 @@
-"""The standard models, on the evaluator. benchmarks/accuracy.py samples and scores them."""
+"""The standard models, mostly on the evaluator. benchmarks/accuracy.py scores them."""
 
 import numpy as np
 import pandas as pd
@@ -85,6 +85,25 @@ def test_quarterly_lags_follow_the_same_curve_as_yearly_ones():
         weibull = 1 - np.exp(-values["speed"] * years ** values["shape"])
         share = replay.all_draws("share", replay.space("share").all)
         assert share == pytest.approx(np.minimum(years, 1) * weibull)
+
+
+@pytest.mark.parametrize(("periods", "months"), [(17, 12), (20, 3)])
+def test_long_and_quarterly_triangles_converge_near_the_truth(periods, months):
+    """Claims are reported at a steady rate, and each period pays a share of those open."""
+    rng, rows, shape = np.random.default_rng(0), [], (periods, periods)
+    reports = np.diff(1 - np.exp(-0.4 * np.arange(periods + 1)))
+    new = 700 * rng.lognormal(0, 0.08, (periods, 1)) * reports * rng.gamma(12, 1 / 12, shape)
+    for origin in range(periods):
+        label, paid = 2005 + origin if months == 12 else f"{2018 + origin // 4}Q{origin % 4 + 1}", 0
+        for lag, reported in enumerate(new[origin].cumsum(), 1):
+            paid += (reported - paid) * rng.beta(10, 40)
+            rows.append((label, months * lag, paid, reported, 1000, origin + lag <= periods))
+    square = pd.DataFrame(rows, columns=["origin", "age_months", *MONEY, "seen"])
+    run = runoff.fit("standard", square[square.pop("seen")], jobs=1, progress=quietly)
+    truth = square.groupby("origin")["paid"].last().sum()
+    assert run.converged
+    error = run.ultimates["paid"].loc["total", "mean"] - truth
+    assert abs(error) < 0.15 * run.reserve.loc["total", "mean"]
 
 
 @both_models
