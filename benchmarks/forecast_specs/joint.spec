@@ -1,3 +1,4 @@
+# The recommended forecast.
 pipeline joint
 
 develop to_lag_10 using paid
