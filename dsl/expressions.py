@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -225,5 +225,5 @@ def partner(dim: str) -> str:
     return f"{dim}'"
 
 
-def is_triangle(dims: Collection[str]) -> bool:
+def is_triangle(dims: Container[str]) -> bool:
     return "origin" in dims and "lag" in dims

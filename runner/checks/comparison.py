@@ -85,7 +85,7 @@ def _by_refit(
     except RunoffError:
         return None
     found = log_mean(log_likelihood(refit.posterior, name, cell)[0][0])
-    return found if np.isfinite(found) else None
+    return float(found) if np.isfinite(found) else None
 
 
 def _keys(bound: Bound) -> list[str]:
