@@ -77,6 +77,6 @@ def _show_triangle(table: "Table", name: str) -> None:
 
 def _exact(value: float | None) -> str | None:
     """Control totals are compared to the cent, so they are not rounded to whole units."""
-    from ..runner.reading.wording import amount
+    from ..runner.wording import amount
 
     return None if value is None or value != value else amount(value)

@@ -1,6 +1,7 @@
 """Mistakes as plain data, which the terminal and the language server both show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Literal
@@ -87,3 +88,12 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 def cause_of(error: RunoffError | str) -> str:
     """Its message, less the hint."""
     return str(error).partition("\nhint")[0]
+
+
+@contextmanager
+def doing(task: str) -> Iterator[None]:
+    """Say which part's work an error arose in."""
+    try:
+        yield
+    except RunoffError as error:
+        raise RunoffError(f"{task}: {error}") from error

@@ -23,7 +23,7 @@ type Finding = tuple[Word, str, str] | None
 
 _GROUPED = re.compile(r"\d+,\d")
 
-_EXAMPLES = {
+EXAMPLES = {
     "model": "model motor extends link_ratio",
     "stack": "stack blend",
     "pipeline": "pipeline next_year",
@@ -90,7 +90,7 @@ class _Failure:
 
     @property
     def example(self) -> str:
-        example = _EXAMPLES.get(self.first.text)
+        example = EXAMPLES.get(self.first.text)
         is_variable = self.first.text not in RESERVED and self.has("=", "~")
         return f"for example, `{example}`" if example and not is_variable else ""
 
@@ -132,7 +132,7 @@ def _arrow(failure: _Failure) -> Finding:
     for word in failure.read:
         if failure.text.startswith("<-", word.start):
             return word._replace(end=word.start + 2), "a spec does not use `<-`", "write `=`"
-        if word.text == "==" and failure.first.text not in _EXAMPLES:
+        if word.text == "==" and failure.first.text not in EXAMPLES:
             return word, "`==` compares two values", "to define a quantity, write `=`"
     return None
 
@@ -204,7 +204,7 @@ def _broken_line(failure: _Failure) -> Finding:
 
 def _unknown_statement(failure: _Failure) -> Finding:
     first = failure.first
-    if len(failure.read) != 1 or not first.text.isidentifier() or first.text in _EXAMPLES:
+    if len(failure.read) != 1 or not first.text.isidentifier() or first.text in EXAMPLES:
         return None
     if not failure.found.isidentifier() and not failure.found[:1].isdigit():
         return None

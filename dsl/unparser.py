@@ -21,6 +21,11 @@ def end_of(node: syntax.Node) -> Place:
     return node.span.end_line, node.span.end_column
 
 
+def as_text(label: str) -> str:
+    """In quotes, as a spec writes it."""
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", label) + '"'
+
+
 class Unparser:
     """Visits the gaps in the order of the source, so that a subclass can put comments in them."""
 
@@ -71,7 +76,7 @@ class Unparser:
             case syntax.Number():
                 return Layout(self.number(node))
             case syntax.Text(value):
-                return Layout('"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"')
+                return Layout(as_text(value))
             case syntax.Name(name):
                 return Layout(name)
             case syntax.Indexed(name, dims):

@@ -48,6 +48,10 @@ class FitOptions:
         """A stream of its own for each purpose, so that adding one leaves the others alone."""
         return np.random.default_rng([self.seed, *purpose.encode()])
 
+    def reseeded(self, purpose: str) -> Self:
+        """Fits with one seed share their random streams, which would tie their draws together."""
+        return replace(self, seed=int(self.rng(purpose).integers(2**31 - 1)))
+
     def shared(self, fits: int, scheduler: str | None) -> Self:
         """For one of so many fits that run side by side."""
         return replace(self, cores=1 if scheduler else max(self.cores // fits, 1))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+TOTAL = "total"
 _LEVELS = (0.05, 0.5, 0.95)
 
 
@@ -40,3 +41,13 @@ def log_mean(logs: np.ndarray) -> np.ndarray:
     """The log of the mean of densities that are given as logs."""
     with np.errstate(all="ignore"):
         return np.logaddexp.reduce(logs, axis=-1) - np.log(logs.shape[-1])
+
+
+def records(table: pd.DataFrame) -> dict[str, dict[str, float]]:
+    """Each row under its label, with any total first."""
+    labels = [",".join(label) if isinstance(label, tuple) else str(label) for label in table.index]
+    rows = {
+        label: dict(zip(table.columns, row, strict=True))
+        for label, row in zip(labels, table.to_numpy().tolist(), strict=True)
+    }
+    return ({TOTAL: rows[TOTAL]} if TOTAL in rows else {}) | rows

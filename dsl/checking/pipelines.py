@@ -3,15 +3,12 @@
 from .. import syntax
 from ..composites import PIPELINE_METHODS, Part, Pipeline, Stack, columns_of, models_in, outcomes_of
 from ..diagnostics import Diagnostic, mistake
-from ..expressions import Dims
+from ..expressions import Dims, is_triangle
+from ..syntax_errors import EXAMPLES
 from .settings import Resolve, Settings
 
-_USAGE = {
-    "develop": "develop link_ratio using paid",
-    "industry": "industry state_space",
-    "forecast": "forecast state_space ahead 2",
-    "method": "method measurement_error",
-}
+_USAGE = {word: EXAMPLES[word] for word in ("develop", "industry", "forecast")}
+_USAGE["method"] = "method measurement_error"
 
 
 def check_pipeline(file: syntax.File, head: syntax.Header, resolve: Resolve) -> Pipeline:
@@ -55,7 +52,7 @@ def _keys(part: Part, outcome: str) -> Dims:
 
 def _developed(lines: Settings, part: Part) -> str:
     outcomes = outcomes_of(part.definition)
-    triangles = [name for name, dims in outcomes.items() if {"origin", "lag"} <= set(dims)]
+    triangles = [name for name, dims in outcomes.items() if is_triangle(dims)]
     span, using = lines.value("develop").span, lines.option("develop")
     if not triangles:
         hint = "name a model whose outcome is keyed by `origin` and `lag`"

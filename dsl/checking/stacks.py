@@ -18,13 +18,10 @@ from ..composites import (
 )
 from ..diagnostics import Span, mistake
 from ..expressions import Dims, Number
+from ..syntax_errors import EXAMPLES
 from .settings import Resolve, Settings
 
-_USAGE = {
-    "models": "models link_ratio, changing_settlement",
-    "method": "method stacking",
-    "holdout": "holdout 3",
-}
+_USAGE = {word: EXAMPLES[word] for word in ("models", "method", "holdout")}
 _HOLDOUT = 3
 MAX_MEMBERS = 20
 

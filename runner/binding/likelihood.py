@@ -7,7 +7,7 @@ import numpy as np
 from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import ZERO, Prev
 from ...dsl.ir import Draw, Variable
-from ..reading.wording import counted
+from ..wording import counted
 from .grid import Space
 from .layout import Layout
 from .mismatches import data_notes

@@ -9,7 +9,7 @@ from ...dsl.diagnostics import RunoffError
 from ...dsl.expressions import EARLIEST_YEAR, Call, Expr, Is, Last, Number, Position, walk
 from ...dsl.functions import COMPARISONS
 from ...dsl.ir import Case, Note, Variable
-from ..reading.wording import counted
+from ..wording import counted
 from .grid import Grid
 from .layout import Layout
 

@@ -8,11 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...dsl.diagnostics import RunoffError
+from ...dsl.diagnostics import RunoffError, printable
 from ..parallel.tasks import Failure
-from ..predicting.ultimates import TOTAL
-from ..reading.wording import printable
 from ..runs.run import Run
+from ..summaries import TOTAL
 
 type Document = dict[str, Any]
 

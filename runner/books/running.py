@@ -10,13 +10,14 @@ from typing import Any
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
 from ..interface import FitOptions, Predictor, quietly
+from ..parallel.fingerprints import fingerprint
 from ..parallel.tasks import Failure, run_all
 from ..reading import Table
-from ..reading.wording import counted
 from ..runs.run import Run
 from ..runs.running import run_on
+from ..wording import counted
 from .book import Book, Document, Segment
-from .saving import BookFolder, Files, files_of, fingerprint
+from .saving import BookFolder, Files, files_of
 
 
 def fit_book(

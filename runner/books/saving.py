@@ -1,6 +1,5 @@
 """A book as a folder: a manifest, and an ordinary saved run for each segment."""
 
-import hashlib
 import json
 import re
 import shutil
@@ -8,17 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Self
 
-import pandas as pd
 from filelock import FileLock, Timeout
 
 from ...dsl.diagnostics import RunoffError
-from ..interface import FitOptions, Predictor
-from ..reading import Table
 from ..runs import saving as runs
 from ..runs.run import Run
 from .book import Book, Segment
@@ -40,29 +35,6 @@ def load(run: str | Path | Run | Book) -> Run | Book:
 
 def is_book(folder: Path) -> bool:
     return (folder / runs.BOOK_MANIFEST).is_file()
-
-
-def fingerprint(
-    predictor: Predictor,
-    table: Table,
-    by: Sequence[str],
-    options: FitOptions,
-    constants: Mapping[str, Any],
-    predict: bool,
-) -> dict[str, str]:
-    """A digest of each thing that decides the numbers, by the name that a user knows it under."""
-    columns = pd.concat([table.frame, table.context.reset_index(drop=True)], axis=1)
-    cells = pd.util.hash_pandas_object(columns, index=False).tolist()
-    parts = {
-        "spec": (predictor.name, [source.text for source in predictor.sources]),
-        "`--set`": sorted((name, str(value)) for name, value in constants.items()),
-        "data": (list(table.frame), cells, table.axes, table.declared, table.faults),
-        "`--by`": list(by),
-        "sampling options": replace(options, cores=1),
-        "`--predict`": predict,
-        "version of runoff": version("runoff"),
-    }
-    return {name: hashlib.sha256(repr(part).encode()).hexdigest() for name, part in parts.items()}
 
 
 def files_of(run: Run) -> Files:

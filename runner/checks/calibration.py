@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...dsl.diagnostics import RunoffError
 from ..documents import format_number
-from ..reading.wording import counted
+from ..wording import counted
 from .balance import balance, bands_of, mean_deviance
 from .check import Check
 from .correction import Correction

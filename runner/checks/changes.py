@@ -14,7 +14,7 @@ from ..fitting.attempts import sample
 from ..fitting.posterior import Posterior
 from ..fitting.predictor import ModelFit, ModelPredictor
 from ..interface import FitOptions, quietly
-from ..reading.wording import counted
+from ..wording import counted
 from .leaving_out import parts, sparing, without
 from .loo import in_batches
 from .powers import LIKELIHOOD, Powered

@@ -14,8 +14,8 @@ from ..fitting.attempts import sample
 from ..fitting.predictor import ModelPredictor
 from ..interface import FitOptions, quietly
 from ..reading import Table
-from ..reading.wording import counted, listed, quoted
 from ..summaries import describe, log_mean
+from ..wording import counted, listed, quoted
 from .check import Check
 from .importance import MAX_K
 from .leaving_out import without

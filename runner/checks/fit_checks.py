@@ -10,9 +10,8 @@ from arviz_stats.base import array_stats  # pyright: ignore[reportPrivateImportU
 from ..binding.layout import Layout
 from ..documents import format_number
 from ..fitting.posterior import Posterior
-from ..reading.wording import counted
-from ..runs.run import records
-from ..summaries import quantiles
+from ..summaries import quantiles, records
+from ..wording import counted
 from .check import Check
 from .credibility import credibility
 from .importance import MAX_K

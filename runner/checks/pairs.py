@@ -11,12 +11,13 @@ import pandas as pd
 from ..reading import Axis, Column, ReadOptions, Request
 from ..reading.axes import ordered_axis
 from ..reading.cells import as_text
+from ..reading.flaws import Unreadable, naming
 from ..reading.layouts import Records
 from ..reading.matching import header_for, select
 from ..reading.reader import named_records
 from ..reading.tidying import read_amounts
-from ..reading.wording import Unreadable, counted, listed, naming, quoted
 from ..scoring.results import FILES, SCORES, Backtest
+from ..wording import counted, listed, quoted
 
 _NEEDED, _OPTIONAL = ("prediction", "outcome"), ("latest", "weight", "step")
 _CLOCKS = ("period", "valuation", "year", "date", "origin")

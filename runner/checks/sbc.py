@@ -10,7 +10,7 @@ from scipy import stats
 
 from ...dsl.diagnostics import RunoffError
 from ..parallel.tasks import Failure
-from ..reading.wording import counted
+from ..wording import counted
 from .check import Check
 from .ranking import Round
 from .uniformity import TESTS, Uniformity

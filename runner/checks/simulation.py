@@ -14,7 +14,7 @@ from ..reading import Table
 from ..reading.context import amounts
 from ..reading.names import is_loss
 from ..runs.exporting import write_table
-from ..runs.run import records
+from ..summaries import records
 from .check import Check
 from .files import folder_of
 from .implied import Implied, implied_by_priors

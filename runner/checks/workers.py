@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..books.saving import fingerprint
 from ..interface import FitOptions, Predictor, cores_for
+from ..parallel.fingerprints import fingerprint
 from ..parallel.store import Store
 from ..parallel.tasks import Failure, run_all
 from ..reading import Table

@@ -1,6 +1,5 @@
 """`runoff.backtest`."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,17 +7,19 @@ from typing import Any
 from ...backends.problem import Progress
 from ...dsl.composites import shared_outcomes
 from ...dsl.diagnostics import RunoffError
+from ..arguments import several
 from ..composites.each_group import keyed_by
-from ..composites.parts import merged, with_own_constants
-from ..interface import FitOptions, Predictor, to_stderr
+from ..composites.parts import with_own_constants
+from ..interface import FitOptions, Predictor, cores_for, to_stderr
 from ..predictors import Spec, load_predictor
 from ..reading import ReadOptions, Table, read_table
-from ..reading.wording import listed, quoted
+from ..reading.request import merged
 from ..runs.saving import require_free
 from ..scoring.backtesting import FITS, Study
 from ..scoring.holdout import clock_of
 from ..scoring.results import Backtest
 from ..scoring.trial import Question
+from ..wording import listed, quoted
 
 VALUATIONS = 3
 
@@ -33,10 +34,10 @@ def backtest(
     ahead: int | None = None,
     to_lag: int | None = None,
     set: Mapping[str, Any] | None = None,
-    backend: str = "pymc",
-    seed: int = 1,
-    chains: int = 4,
-    draws: int = 1000,
+    backend: str = FitOptions.backend,
+    seed: int = FitOptions.seed,
+    chains: int = FitOptions.chains,
+    draws: int = FitOptions.draws,
     by: str | Sequence[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -49,12 +50,11 @@ def backtest(
     The dates are `as_of`, or else the last few `valuations` before the latest.
     The other keywords are the reading flags, such as `col` and `where`.
     """
-    options = FitOptions(backend, seed, chains, draws, jobs or os.cpu_count() or 1)
+    options = FitOptions(backend, seed, chains, draws, cores_for(jobs))
     for name, value in (("valuations", valuations), ("to_lag", to_lag), ("ahead", ahead or None)):
         if value is not None and value < 1:
             raise RunoffError(f"error: `{name}` must be at least 1")
-    several = [specs] if isinstance(specs, str | Path | Predictor) else specs
-    loaded = with_own_constants([load_predictor(spec) for spec in several], set or {})
+    loaded = with_own_constants([load_predictor(spec) for spec in several(specs)], set or {})
     predictors, outcome = _rivals(loaded, outcome)
     folder = None if out is None else Path(out)
     if folder and not (folder / FITS).is_dir():
@@ -96,7 +96,7 @@ def _rivals(loaded: Sequence[Predictor], outcome: str | None) -> tuple[dict[str,
 
 def _valuations(table: Table, outcome: str, clock: str, as_of: Any, count: int | None) -> list[str]:
     """Their labels, earliest first."""
-    axis, seen = table.axis(clock), table.positions(clock)[table.frame[outcome].notna().to_numpy()]
+    axis, seen = table.axis(clock), table.positions(clock)[table.observed([outcome])]
     first, last = int(seen.min(initial=2**31)), int(seen.max(initial=0))
     if first >= last:
         raise table.error(f"{quoted(outcome)} has only one valuation, so nothing can be held out")

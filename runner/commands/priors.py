@@ -1,10 +1,8 @@
 """`runoff.priors`."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,53 +10,18 @@ from ...backends.problem import Progress
 from ...dsl.compiler import load_model
 from ...dsl.diagnostics import RunoffError
 from ...dsl.ir import Model
-from ...dsl.scanner import RESERVED
+from ...dsl.lineage import before_learning
 from ..binding.bound import request_of
 from ..fitting.predictor import ModelPredictor
-from ..interface import FitOptions, to_stderr
-from ..priors.learning import MIN_COMPANIES, Learner, Round, starting_priors
-from ..priors.lineage import before_learning, missing_beside
+from ..interface import FitOptions, cores_for, to_stderr
+from ..overwriting import write_whole
+from ..priors.learned import Learned, comments_on, model_name, valuation_of
+from ..priors.learning import MIN_COMPANIES, Learner, starting_priors
+from ..priors.lineage import missing_beside
 from ..priors.writing import Writer
 from ..reading import ReadOptions, Table, read_table
-from ..reading.axes import Lags, Periods
-from ..reading.wording import counted, listed, quoted
-
-
-@dataclass(frozen=True)
-class Learned:
-    path: Path
-    model: str
-    extends: str
-    valuation: str | None
-    by: Sequence[str]
-    over: Sequence[str]
-    last: Round
-
-    def to_json(self) -> dict[str, Any]:
-        def named(labels: Sequence[str]) -> dict[str, str]:
-            return dict(zip([*self.by, *self.over], labels, strict=False))
-
-        return {
-            "out": str(self.path),
-            "model": self.model,
-            "extends": self.extends,
-            "learned": self.valuation,
-            "groups": [
-                {"group": named(group), "companies": count}
-                for group, count in self.last.counts.items()
-            ],
-            "priors": [
-                {"parameter": prior.name, "group": named(group), "lag": lag or None}
-                | prior.percentiles(normal)
-                for prior, values in self.last.priors.items()
-                for (group, lag), normal in values.items()
-                if group is not None
-            ],
-            "failures": [
-                {"segment": named((*group, *company)), "error": message}
-                for (group, company), message in self.last.failures.items()
-            ],
-        }
+from ..reading.axes import Lags
+from ..wording import listed, quoted
 
 
 def priors(
@@ -69,8 +32,8 @@ def priors(
     out: str | Path,
     by: str | Sequence[str] = (),
     rounds: int = 3,
-    backend: str = "pymc",
-    seed: int = 1,
+    backend: str = FitOptions.backend,
+    seed: int = FitOptions.seed,
     chains: int = 1,
     draws: int = 400,
     jobs: int | None = None,
@@ -101,17 +64,17 @@ def priors(
 
     lags = table.axes.get("lag")
     parent = Path(model.sources[0].path).stem
-    writer = Writer(_model_name(out), parent, model, by, lags if isinstance(lags, Lags) else None)
+    writer = Writer(model_name(out), parent, model, by, lags if isinstance(lags, Lags) else None)
     start = starting_priors(model, table, by, list(sizes))
-    learner = Learner(writer, companies, options, jobs or os.cpu_count() or 1, scheduler)
+    learner = Learner(writer, companies, options, cores_for(jobs), scheduler)
     last = learner.learn(start, rounds, progress)
 
-    learned = Learned(out, writer.name, parent, _valuation(model, table), by, over, last)
+    learned = Learned(out, writer.name, parent, valuation_of(model, table), by, over, last)
     for path, text in copies.items():
-        path.write_text(text, encoding="utf-8", newline="")
+        write_whole(path, text)
         progress(f"Copied {path.name} beside {out}, which needs it.")
-    text = writer.text(last.priors, _comments(learned, table), learned.valuation)
-    out.write_text(text, encoding="utf-8")
+    text = writer.text(last.priors, comments_on(learned, table), learned.valuation)
+    write_whole(out, text)
     return learned
 
 
@@ -149,30 +112,3 @@ def _without_hindsight(model: Model, table: Table, progress: Progress) -> Model:
     if usable is not model:
         progress(f"`{model.name}` has seen later data, so the priors extend `{usable.name}`.")
     return usable
-
-
-def _valuation(model: Model, table: Table) -> str | None:
-    """The date of the latest outcome, if the file has dates."""
-    clock = "calendar" if table.is_triangle else "origin"
-    if "origin" not in table.axes or not isinstance(axis := table.axis(clock), Periods):
-        return None
-    observed = table.frame[[each.name for each in model.outcomes]].notna().to_numpy().any(axis=1)
-    return axis.valued(int(table.positions(clock)[observed].max())) if axis.dated else None
-
-
-def _model_name(out: Path) -> str:
-    name = re.sub(r"\W", "_", out.stem, flags=re.ASCII)
-    return name if name[:1].isalpha() and name not in RESERVED else f"priors_{name}"
-
-
-def _comments(learned: Learned, table: Table) -> list[str]:
-    counts: Mapping[Any, int] = learned.last.counts
-    over, by = ",".join(learned.over), ",".join(learned.by)
-    lines = [
-        f"Priors for `{learned.extends}`, learned from {Path(table.source).name}.",
-        f"Written by `runoff priors --over {over}{f' --by {by}' if by else ''}`.",
-        *(f"  {' '.join(group) or 'all'}: {counted(n, 'fit')}" for group, n in counts.items()),
-    ]
-    if learned.last.failures:
-        lines.append(f"  left out: {counted(len(learned.last.failures), 'failed fit')}")
-    return lines + ["`else` holds the priors from before this learning."] * bool(by)

@@ -12,11 +12,11 @@ from ..checks.ranking import play
 from ..checks.sbc import FEWEST_FITS, SelfCheck
 from ..checks.simulator import Simulator
 from ..checks.workers import Workers
-from ..composites.parts import merged
 from ..fitting.predictor import ModelPredictor
 from ..interface import FitOptions, to_stderr
 from ..predictors import Spec
 from ..reading import ReadOptions, read_table
+from ..reading.request import merged
 
 
 def sbc(

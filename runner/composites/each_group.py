@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ...backends.problem import Progress
-from ...dsl.diagnostics import RunoffError, Source
+from ...dsl.diagnostics import RunoffError, Source, doing, printable
 from ...dsl.expressions import Dims
 from ..interface import FitOptions, Fitted, Prediction, Predictor, Targets
 from ..reading import Request, Table
 from ..reading.axes import Periods
-from ..reading.wording import printable
-from .parts import Composite, CompositeFit, doing, folder_of, reseeded
+from .parts import Composite, CompositeFit, folder_of
 
 
 def keyed_by(predictor: Predictor, dims: Dims) -> Predictor:
@@ -83,7 +82,7 @@ class EachGroup(Composite):
         return self.parts[0].ahead
 
     def groups(self, table: Table) -> list[Group]:
-        seen = table.frame[table.frame[list(self.outcomes)].notna().any(axis=1)]
+        seen = table.frame[table.observed(self.outcomes)]
         return [
             Group(
                 dict(zip(self.dims, map(str, key), strict=True)),
@@ -127,7 +126,7 @@ class EachGroup(Composite):
     ) -> "EachGroupFit":
         (part,), fits = self.learned_across([table], options, progress).parts, {}
         for group in self.groups(table):
-            own, targets = reseeded(options, group.name), group.targets(intending or {})
+            own, targets = options.reseeded(group.name), group.targets(intending or {})
             with doing(group.name):
                 fits[group.name] = part.fit(group.table(table), own, progress, targets)
         return EachGroupFit(self, table, options, fits)
@@ -136,7 +135,7 @@ class EachGroup(Composite):
         (part,) = self.parts
         fits: dict[str, Fitted] = {
             group.name: part.restore(
-                folder_of(folder, index, part), group.table(table), reseeded(options, group.name)
+                folder_of(folder, index, part), group.table(table), options.reseeded(group.name)
             )
             for index, group in enumerate(self.groups(table))
         }

@@ -1,7 +1,6 @@
 """A predictor made of parts, and its fit."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,10 +10,9 @@ import pandas as pd
 
 from ...backends.problem import Progress
 from ...dsl.constants import shared_out
-from ...dsl.diagnostics import RunoffError
 from ..fitting.verdict import worst_of
 from ..interface import FitOptions, Fitted, Predictor
-from ..reading import Column, Request, Table
+from ..reading import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +50,16 @@ class CompositeFit(Fitted):
             step: sum(fit.seconds.get(step, 0.0) for fit in fits.values())
             for step in ("compile", "sample")
         }
+        self.notes = self.part_notes
+
+    @property
+    def part_notes(self) -> tuple[str, ...]:
+        """Each once, under the label of the first part that has it."""
         owners: dict[str, list[str]] = {}
-        for label, fit in fits.items():
+        for label, fit in self.fits.items():
             for note in fit.notes:
                 owners.setdefault(note, []).append(label)
-        self.notes = tuple(
+        return tuple(
             f"{labels[0]}{f' and {len(labels) - 1} more' * (len(labels) > 1)}: {note}"
             for note, labels in owners.items()
         )
@@ -69,6 +72,7 @@ class CompositeFit(Fitted):
             label: fit.under(share)
             for (label, fit), share in zip(self.fits.items(), shares, strict=True)
         }
+        changed.notes = (*changed.part_notes, *self.notes[len(self.part_notes) :])
         return changed
 
     def save(self, folder: Path) -> None:
@@ -101,37 +105,3 @@ def with_own_constants(
         each.with_constants(share) if share else each
         for each, share in zip(predictors, shares, strict=True)
     )
-
-
-def merged(requests: Iterable[Request]) -> Request:
-    """One request of a file that serves them all."""
-    columns: dict[str, Column] = {}
-    dims, optional = dict[str, None](), dict[str, None]()
-    for request in requests:
-        dims |= dict.fromkeys(request.dims)
-        optional |= dict.fromkeys(request.optional_dims)
-        for column in request.columns:
-            other = columns.get(column.name, column)
-            columns[column.name] = Column(
-                column.name,
-                max(other.dims, column.dims, key=len),
-                other.optional and column.optional,
-                other.known or column.known,
-            )
-    return Request(
-        tuple(columns.values()), tuple(dims), tuple(dim for dim in optional if dim not in dims)
-    )
-
-
-def reseeded(options: FitOptions, purpose: str) -> FitOptions:
-    """Fits with one seed share their random streams, which would tie their draws together."""
-    return replace(options, seed=int(options.rng(purpose).integers(2**31 - 1)))
-
-
-@contextmanager
-def doing(task: str) -> Iterator[None]:
-    """Say which part's work an error arose in."""
-    try:
-        yield
-    except RunoffError as error:
-        raise RunoffError(f"{task}: {error}") from error

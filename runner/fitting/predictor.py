@@ -16,6 +16,7 @@ from ...dsl.constants import constant_names, with_constants
 from ...dsl.diagnostics import RunoffError, Source
 from ...dsl.expressions import Dims, Expr
 from ...dsl.ir import Model
+from ...dsl.lineage import unlearned_name
 from ...dsl.lowering.program import Program
 from ...dsl.lowering.steps import lower
 from ..binding.bound import Bound, bind, request_of
@@ -25,7 +26,6 @@ from ..interface import FitOptions, Fitted, Prediction, Predictor, Targets
 from ..predicting.forecast import Forecast
 from ..predicting.scenarios import require_same_fit
 from ..predicting.targets import lag_at_age
-from ..priors.lineage import unlearned_name
 from ..reading import Request, Table
 from . import trees
 from .attempts import Sampled, sample

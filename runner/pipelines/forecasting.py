@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 import pandas as pd
 
+from ...dsl.constants import name_in
 from ...dsl.diagnostics import RunoffError
 from ..composites.blending import blend
 from ..composites.parts import CompositeFit
 from ..fitting.predictor import ModelFit
 from ..interface import FitOptions, Fitted, Prediction, Targets
 from ..predicting.targets import MAX_REACH, labelled
-from ..predicting.ultimates import describe
 from ..reading import Table
-from ..runs.run import records
+from ..summaries import describe, records
 from . import ratios
 
 if TYPE_CHECKING:
@@ -39,8 +39,6 @@ class PipelineFit(CompositeFit):
     ) -> None:
         super().__init__(predictor, table, options, fits)
         self._fit_notes = (
-            *map(str, predictor.pipeline.warnings),
-            *self.notes,
             *notes,
             f"The forecast loss ratio is of {predictor.outcome} at lag {predictor.horizon(table)}.",
         )
@@ -56,7 +54,8 @@ class PipelineFit(CompositeFit):
 
     def _look(self, ahead: int, future: Table | None) -> None:
         self._rows, notes = self._new_origins(ahead, future)
-        self.notes = (*self._fit_notes, *notes)
+        warnings = map(str, self.predictor.pipeline.warnings)
+        self.notes = (*warnings, *self.part_notes, *self._fit_notes, *notes)
         losses = self._losses(self._rows, None, strict=True)
         self.loss_ratios = replace(losses, draws=losses.draws / self._rows[["premium"]].to_numpy())
 
@@ -128,7 +127,7 @@ class PipelineFit(CompositeFit):
         return {outcome: prediction, LOSS_RATIO: self.loss_ratios}
 
     def under(self, changes: Mapping[str, Any]) -> Self:
-        developing = {key.partition("[")[0].strip() for key in changes}
+        developing = {*map(name_in, changes)}
         for name in sorted(developing & {*self.fits["develop"].predictor.constants}):
             raise RunoffError(
                 f"error: setting {name} would alter the ultimates that the forecast was fitted to"

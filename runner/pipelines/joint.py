@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..reading.wording import counted
+from ..wording import counted
 
 JOINT_DRAWS = 12
 _MOST_TRIED = 30

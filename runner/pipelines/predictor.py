@@ -11,13 +11,14 @@ import pandas as pd
 
 from ...backends.problem import Progress
 from ...dsl.composites import Pipeline, sources_of
-from ...dsl.diagnostics import RunoffError, Source
+from ...dsl.diagnostics import RunoffError, Source, doing
 from ...dsl.expressions import Dims
-from ..composites.parts import Composite, doing, folder_of, merged, reseeded
+from ..composites.parts import Composite, folder_of
 from ..interface import FitOptions, Fitted, Predictor, Targets, quietly
 from ..predicting.targets import to_ultimate
 from ..predicting.ultimates import Ultimates, ultimates_of
 from ..reading import Request, Table
+from ..reading.request import merged
 from . import joint, ratios
 from .forecasting import PipelineFit
 
@@ -152,7 +153,7 @@ class PipelinePredictor(Composite):
             totals, premium = ratios.summed(ultimates, inputs, keys)
             industry = ratios.history(table, premium, totals)
             with doing("forecasting the industry"):
-                fits["industry"] = fitter(self.parts[1], industry, reseeded(options, "industry"))
+                fits["industry"] = fitter(self.parts[1], industry, options.reseeded("industry"))
             inputs = inputs.merge(ratios.trend_of(industry.frame, keys), how="left", on=keys)
         return Developed(table, fits, ultimates, inputs)
 
@@ -168,7 +169,7 @@ class PipelinePredictor(Composite):
             histories = {f"forecast_{n}": developed.history(one) for n, one in enumerate(draws, 1)}
         for label, history in histories.items():
             with doing(_forecasting(forecast)):
-                own = reseeded(options, label)
+                own = options.reseeded(label)
                 fits[label] = fitter(forecast, history.checked(forecast.request), own)
         return PipelineFit(self, developed.table, options, fits, notes)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ..predicting.targets import in_order, labelled
 from ..predicting.ultimates import Ultimates
 from ..reading import Request, Table
-from ..reading.wording import listed
+from ..wording import listed
 
 
 def by_origin(table: Table, request: Request, keys: list[str]) -> pd.DataFrame:

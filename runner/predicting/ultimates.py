@@ -11,10 +11,8 @@ from ..classical.predictor import triangle_of
 from ..interface import Fitted, Prediction
 from ..reading import Table
 from ..reading.names import meaning
-from ..summaries import describe, with_errors
+from ..summaries import TOTAL, describe, with_errors
 from .targets import LATEST, groups_of, in_order, latest_cells, rows_by_group
-
-TOTAL = "total"
 
 
 @dataclass(frozen=True)

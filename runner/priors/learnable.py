@@ -52,8 +52,7 @@ class Learnable:
 
     def as_written(self, layout: Layout, cells: np.ndarray) -> Normal | None:
         """The normal that is nearest to the spec's own prior, if that is defined."""
-        draw, space = layout.model[self.name].cases[self.case].value, layout.space(self.name)
-        assert isinstance(draw, Draw)
+        draw, space = layout.model[self.name].cases[self.case].draw, layout.space(self.name)
 
         def ends(cell: np.ndarray) -> np.ndarray | None:
             return exact_quantiles(

@@ -1,16 +1,15 @@
 """Writes learned priors as a spec that extends the one they were learned for."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import floor, inf, log10
 
-from ...dsl.diagnostics import Source
+from ...dsl.diagnostics import Source, printable
 from ...dsl.formatter import format_source
 from ...dsl.ir import Model
 from ...dsl.naming import fresh
+from ...dsl.unparser import as_text
 from ..reading.axes import Lags
-from ..reading.wording import printable
 from .learnable import Learnable
 from .pooling import Normal
 
@@ -37,7 +36,7 @@ class Writer:
         lines = [f"# {printable(comment)}".rstrip() for comment in comments]
         lines.append(f"model {self.name} extends {self.parent_name}")
         if valuation:
-            lines += ["", f"learned {_quoted(valuation)}"]
+            lines += ["", f"learned {as_text(valuation)}"]
         taken = {*self.parent.variables, *self.parent.dims, *self.by}
         for prior, values in priors.items():
             lines += ["", *self._statements(prior, values, taken)]
@@ -72,7 +71,7 @@ class Writer:
         ]
 
     def _keys(self, group: Group | None, lag: int) -> tuple[str, ...]:
-        labels = ["else"] * len(self.by) if group is None else map(_quoted, group)
+        labels = ["else"] * len(self.by) if group is None else map(as_text, group)
         return (*labels, *[str(lag)] * (lag > 0))
 
     def _where(self, prior: Learnable, last_lag: int) -> str:
@@ -123,7 +122,3 @@ def _number(value: float) -> str:
 
 def _brackets(dims: Sequence[str]) -> str:
     return f"[{', '.join(dims)}]" if dims else ""
-
-
-def _quoted(label: str) -> str:
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", label) + '"'

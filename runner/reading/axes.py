@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from ...dsl.diagnostics import RunoffError
+from ..wording import quoted
 from .periods import (
     Moments,
     day_orders,
@@ -19,7 +20,6 @@ from .periods import (
     period_label,
     usual_style,
 )
-from .wording import quoted
 
 
 class Axis(ABC):

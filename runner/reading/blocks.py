@@ -8,11 +8,12 @@ from itertools import islice, pairwise, product
 import numpy as np
 import pandas as pd
 
+from ..wording import column_letters, listed, quoted
 from .cells import is_blank, labels, looks_numeric, parse_age, text
+from .flaws import Unreadable
 from .names import AMOUNTS, is_origin, meaning, same_name, says_ratios
 from .periods import is_period
 from .sources import Sheet
-from .wording import Unreadable, column_letters, listed, quoted
 
 _TOTAL = re.compile(r"\b(sub|grand)?totals?\b|^(sum|all|all years|gesamt|summe)\W*$", re.IGNORECASE)
 _SPAN = re.compile(r"(\d{1,3}) ?(?:-|\u2013|:|/|to) ?(\d{1,3}|ult\w*\.?)", re.IGNORECASE)

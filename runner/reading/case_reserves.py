@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from ..wording import quoted
 from . import transactions
+from .flaws import Unreadable
 from .names import meaning
 from .request import Column, ReadOptions, Request
 from .table import Table
-from .wording import Unreadable, quoted
 
 CASE = "case"
 

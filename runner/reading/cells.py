@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..wording import quoted
+from .flaws import Unreadable
 from .limits import MAX_AMOUNT
 from .names import only_about_time, unit
-from .wording import Unreadable, quoted
 
 _CURRENCY = r"[A-Z]{0,2}\$|[£€¥₹₩¤]|USD|GBP|EUR|CHF|CAD|AUD|NZD|JPY|ZAR|INR|SEK|NOK|DKK|kr\.?"
 

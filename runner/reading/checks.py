@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ...dsl.diagnostics import printable
 from ...dsl.expressions import is_triangle
+from ..wording import amount, counted, flag, listed, quoted
 from .names import is_loss, meaning, missing_column
 from .request import Column, Request
 from .table import Table
-from .wording import amount, counted, flag, listed, printable, quoted
 
 
 def checked(table: Table, request: Request | None) -> Table:

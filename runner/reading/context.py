@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from ...dsl.diagnostics import RunoffError, cause_of
+from ..wording import quoted
 from . import names
 from .layouts import Records
 from .reader import named_records, table_of
 from .request import Column, ReadOptions, Request
 from .table import Table
-from .wording import quoted
 
 _KINDS = ("premium", "paid", "reported")
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
+from .flaws import Unreadable
 from .limits import MAX_CELLS, MAX_COLUMNS, within
-from .wording import Unreadable
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 

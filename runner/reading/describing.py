@@ -3,10 +3,10 @@
 from typing import Any
 
 from ...dsl.diagnostics import printable
+from ..wording import amount, counted, listed, quoted
 from .axes import Lags, Periods
 from .request import PERIOD_NAMES
 from .table import TIME_DIMS, Table
-from .wording import amount, counted, listed, quoted
 
 
 def grain(table: Table) -> str:

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ...dsl.diagnostics import RunoffError, printable
+from ..wording import amount, counted, listed, quoted
 from .axes import Axis, Lags
 from .cells import as_text
+from .flaws import Unreadable, naming
 from .layouts import Records
 from .matching import header_for, match
 from .names import is_loss, meaning, missing_column
@@ -20,7 +22,6 @@ from .sources import source_name
 from .table import Table
 from .tidying import not_numbers, read_amounts
 from .timeline import TimeColumn
-from .wording import Unreadable, amount, counted, listed, naming, quoted
 
 _PLACE = "\0place"
 """The column that says where each row is in the future's file."""

@@ -8,14 +8,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..wording import listed, quoted
 from . import names
 from .blocks import Block, find_blocks, time_columns
 from .cells import as_text, is_blank, labels, looks_numeric, parse_age, text
+from .flaws import Unreadable
 from .names import AMOUNTS, DEVELOPMENT, is_loss, is_origin, meaning, same_name
 from .periods import is_period
 from .request import ReadOptions, Request
 from .sources import Sheet
-from .wording import Unreadable, listed, quoted
 
 # The header given to a wide triangle that does not name its measure.
 UNNAMED = "amount"

@@ -1,6 +1,6 @@
 """The largest input that runoff reads."""
 
-from .wording import Unreadable
+from .flaws import Unreadable
 
 MAX_BYTES = 250_000_000
 MAX_CELLS = 50_000_000

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ...dsl.diagnostics import did_you_mean
+from ..wording import flag, listed, quoted
 from . import names
 from .cells import as_text, is_blank, labels, looks_numeric, text
+from .flaws import Unreadable
 from .layouts import UNNAMED, Records
 from .names import AMOUNTS, DEVELOPMENT, is_loss, meaning, same_name
 from .request import Column, ReadOptions, Request
 from .timeline import Timeline
-from .wording import Unreadable, flag, listed, quoted
 
 _ORIGINS = ("origin", "other origin", "possible origin")
 

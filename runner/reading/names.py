@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from ...dsl.diagnostics import did_you_mean
-from .wording import flag, listed, quoted
+from ..wording import flag, listed, quoted
 
 
 def _set(text: str) -> frozenset[str]:

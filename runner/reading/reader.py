@@ -12,6 +12,7 @@ import numpy as np
 
 from . import case_reserves, transactions, triangles
 from .cells import Amounts, text
+from .flaws import naming
 from .layouts import Expected, Records, gather
 from .matching import Matches, find_groups, match, select, with_periods_joined
 from .names import meaning
@@ -20,7 +21,6 @@ from .sources import load, source_name
 from .table import Table
 from .tidying import read_amounts, tidy, with_dashes_resolved
 from .timeline import TimeColumn, Timeline, in_either_order, place_cells
-from .wording import naming
 
 
 def read(data: Any, **flags: Any) -> Table:

@@ -1,6 +1,6 @@
 """What a spec asks of a file, and what the user says about it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -77,3 +77,23 @@ class ReadOptions:
 
 
 _CHOICES = {"decimal": ".,", "grain": GRAINS, "lag_grain": GRAINS, "year_start": range(1, 13)}
+
+
+def merged(requests: Iterable[Request]) -> Request:
+    """One request of a file that serves them all."""
+    columns: dict[str, Column] = {}
+    dims, optional = dict[str, None](), dict[str, None]()
+    for request in requests:
+        dims |= dict.fromkeys(request.dims)
+        optional |= dict.fromkeys(request.optional_dims)
+        for column in request.columns:
+            other = columns.get(column.name, column)
+            columns[column.name] = Column(
+                column.name,
+                max(other.dims, column.dims, key=len),
+                other.optional and column.optional,
+                other.known or column.known,
+            )
+    return Request(
+        tuple(columns.values()), tuple(dims), tuple(dim for dim in optional if dim not in dims)
+    )

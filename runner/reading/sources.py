@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..wording import listed, quoted
 from . import strays
 from .cells import text
 from .delimited import read_delimited
+from .flaws import Unreadable
 from .limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, within
 from .names import is_loss, is_origin
-from .wording import Unreadable, listed, quoted
 
 _MOST_BLANK_ROWS = 1_000
 """Of one run. Rows keep their numbers, so the rest need not be held."""

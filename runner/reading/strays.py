@@ -9,8 +9,9 @@ from itertools import groupby
 from xml.etree.ElementTree import fromstring, iterparse
 from zipfile import ZipFile
 
+from ..wording import column_letters, quoted
+from .flaws import Unreadable
 from .limits import MAX_SPARSE_CELLS
-from .wording import Unreadable, column_letters, quoted
 
 _FILLED = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*(?<!/)>""")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

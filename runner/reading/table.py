@@ -7,12 +7,13 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 
-from ...dsl.diagnostics import RunoffError, did_you_mean
+from ...dsl.diagnostics import RunoffError, did_you_mean, printable
 from ...dsl.expressions import is_triangle
+from ..wording import quoted
 from .axes import Axis, Lags, Numbers, Periods, natural_key, ordered_axis
+from .flaws import Unreadable
 from .names import is_loss
 from .request import ReadOptions, Request
-from .wording import Unreadable, printable, quoted
 
 TIME_DIMS = ("origin", "lag")
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..wording import listed, quoted
 from .axes import Axis
 from .cells import (
     Amounts,
@@ -18,6 +19,7 @@ from .cells import (
     parse_amounts,
     text,
 )
+from .flaws import Unreadable
 from .layouts import Records
 from .matching import Matches
 from .names import meaning
@@ -25,7 +27,6 @@ from .request import ReadOptions, Request
 from .table import Fault, Table
 from .timeline import Timeline
 from .triangles import zeros_after_amounts
-from .wording import Unreadable, listed, quoted
 
 # With this many flaws of one kind, the whole file is at fault, not some segment or diagonal.
 _MOST_FAULTS = 50_000

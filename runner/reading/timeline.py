@@ -11,8 +11,10 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
+from ..wording import quoted
 from .axes import Lags, Periods, period_axis
 from .cells import labels, parse_age
+from .flaws import Unreadable
 from .layouts import Records
 from .limits import MAX_PERIODS, within
 from .names import meaning, unit
@@ -25,7 +27,6 @@ from .periods import (
     parse_moments,
 )
 from .request import GRAINS, PERIOD_NAMES, ReadOptions
-from .wording import Unreadable, quoted
 
 _FOOTNOTE = re.compile(r"(?<=\d{4}) ?[(\[][1-9a-z][)\]]$")
 _RANGE = re.compile(r" (?:-|\u2013|to) |[-\u2013](?=\d\d?[./]\d\d?[./]\d\d)")

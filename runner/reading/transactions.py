@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..wording import counted, flag, listed, quoted
 from .axes import Lags, Periods
 from .cells import labels
+from .flaws import Unreadable
 from .layouts import Records
 from .limits import MAX_TRIANGLE_CELLS, within
 from .matching import Matches
@@ -15,7 +17,6 @@ from .periods import Moments, month_end, parse_dates, parse_moments, usual_style
 from .request import GRAINS, ReadOptions
 from .table import Table
 from .timeline import TimeColumn, Timeline, origin_axis, refuse_span
-from .wording import Unreadable, counted, flag, listed, quoted
 
 LAYOUT = "claim transactions"
 

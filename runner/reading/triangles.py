@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ..wording import counted, quoted
 from .request import Request
 from .table import Fault, Table
-from .wording import counted, quoted
 
 
 def without_future_zeros(table: Table, name: str, incremental: bool) -> Table:

@@ -11,7 +11,7 @@ import numpy as np
 from ...dsl.diagnostics import RunoffError
 from ..classical.exposure import MAX_ELR
 from ..reading import Column, Request, read_table
-from ..reading.wording import amount, quoted
+from ..wording import amount, quoted
 from .content import percent
 
 _CURVE = Request((Column("term", ("row",)), Column("rate", ("row",))), ())

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...dsl.diagnostics import cause_of
 from ..fitting.verdict import Diagnostics
-from ..predicting.ultimates import TOTAL
-from ..reading.wording import counted, listed
+from ..summaries import TOTAL
+from ..wording import counted, listed
 from .assumptions import Assumptions
 from .content import Block, Headline, Listing, Section, Tabulation, percent
 from .exhibit import Exhibit

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from ..predicting.ultimates import TOTAL
+from ..summaries import TOTAL
 
 type Kind = Literal[
     "amount",

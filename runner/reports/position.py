@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ..predicting.ultimates import TOTAL
 from ..reading.axes import Periods
 from ..runs.findings import Findings
+from ..summaries import TOTAL
 from .methods import classical_ultimates
 from .one_year import development_result
 from .triangles import Triangle

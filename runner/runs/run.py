@@ -13,7 +13,6 @@ from ...dsl.expressions import is_triangle
 from ..interface import Fitted, Prediction
 from ..predicting.targets import labelled
 from ..predicting.ultimates import (
-    TOTAL,
     Ultimates,
     chain_ladder_ultimates,
     less_latest,
@@ -22,7 +21,7 @@ from ..predicting.ultimates import (
     ultimates_of,
 )
 from ..reading import Table
-from ..summaries import describe
+from ..summaries import describe, records
 from .findings import Findings
 
 if TYPE_CHECKING:
@@ -217,13 +216,3 @@ class Run:
         )
         verdict = [self.fitted.diagnostics.verdict()] if self.fitted.diagnostics else []
         return "\n".join([self.fitted.predictor.name, *verdict, table.to_string()])
-
-
-def records(table: pd.DataFrame) -> dict[str, dict[str, float]]:
-    """Each row under its label, with any total first."""
-    labels = [",".join(label) if isinstance(label, tuple) else str(label) for label in table.index]
-    rows = {
-        label: dict(zip(table.columns, row, strict=True))
-        for label, row in zip(labels, table.to_numpy().tolist(), strict=True)
-    }
-    return ({TOTAL: rows[TOTAL]} if TOTAL in rows else {}) | rows

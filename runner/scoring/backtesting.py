@@ -12,14 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ...backends.problem import Progress
-from ...dsl.diagnostics import RunoffError
-from ..books.saving import fingerprint
-from ..composites.parts import doing
+from ...dsl.diagnostics import RunoffError, doing
 from ..interface import FitOptions, Predictor, quietly
+from ..parallel.fingerprints import fingerprint
 from ..parallel.store import Store
 from ..parallel.tasks import Failure, run_all
 from ..reading import Request, Table
-from ..reading.wording import counted, listed
+from ..wording import counted, listed
 from .results import Backtest
 from .scores import summary, with_compared
 from .trial import KINDS, Question, Trial, column_name, run_trial
@@ -73,9 +72,7 @@ class Study:
         if not keys:
             raise self.table.error("no segment has values both before and after a valuation")
         progress(f"Making {counted(len(keys), 'fit')}, as of {listed(self.questions)}.")
-        each = replace(
-            self.options, cores=1 if scheduler else max(self.options.cores // len(keys), 1)
-        )
+        each = self.options.shared(len(keys), scheduler)
         for model in self.predictors:
             for valuation, question in self.questions.items():
                 own = [Key(model, valuation, at) for at in asked[valuation]]

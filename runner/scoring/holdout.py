@@ -8,8 +8,9 @@ import pandas as pd
 
 from ...dsl.composites import time_of
 from ...dsl.diagnostics import RunoffError
+from ...dsl.expressions import is_triangle
 from ..interface import Predictor
-from ..predicting.targets import in_order, is_triangle, keys_of
+from ..predicting.targets import in_order, keys_of
 from ..reading import Table
 
 _VALUE = "its value"
@@ -26,10 +27,6 @@ def clock_of(predictor: Predictor, outcome: str) -> str:
     return "calendar" if is_triangle(dims) else along
 
 
-def latest_position(table: Table, outcome: str, clock: str) -> int:
-    return int(table.positions(clock)[table.frame[outcome].notna().to_numpy()].max(initial=0))
-
-
 @dataclass(frozen=True)
 class Cut:
     clock: str
@@ -40,7 +37,7 @@ class Cut:
     def before_last(cls, periods: int, predictor: Predictor, table: Table) -> Self:
         outcome = next(iter(predictor.outcomes))
         clock = clock_of(predictor, outcome)
-        return cls(clock, latest_position(table, outcome, clock) - periods)
+        return cls(clock, table.latest_position([outcome], clock) - periods)
 
     def known(self, predictor: Predictor, table: Table) -> Table:
         """All that a predictor may see: the past, and its own `known` columns."""

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ..documents import plain
+from ..overwriting import write_whole
 from ..runs.exporting import write_table
 
 FORMAT = 1
@@ -62,7 +63,7 @@ class Backtest:
                 write_table(self.tables[kind], folder / name)
             else:
                 (folder / name).unlink(missing_ok=True)
-        (folder / SCORES).write_text(json.dumps(self.to_json(), indent=1), encoding="utf-8")
+        write_whole(folder / SCORES, json.dumps(self.to_json(), indent=1))
 
     def __repr__(self) -> str:
         shown = ["count", "elpd", "crps", "mae", "coverage_90"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..reading.table import natural_key
+from ..reading.axes import natural_key
 from .measures import error_of_sum, ks_test, robust_sum
 from .trial import FIGURES, Columns
 

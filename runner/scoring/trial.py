@@ -6,8 +6,9 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
+from ...dsl.expressions import is_triangle
 from ..interface import FitOptions, Prediction, Predictor, quietly
-from ..predicting.targets import LATEST, groups_of, is_triangle, labelled, latest_cells
+from ..predicting.targets import LATEST, groups_of, labelled, latest_cells
 from ..reading import Request, Table
 from .holdout import Cut
 from .measures import crps, percentiles
@@ -45,7 +46,7 @@ class Question:
 
     def applies_to(self, table: Table) -> bool:
         """Whether a segment has values on both sides of the valuation."""
-        seen = table.positions(self.clock)[table.frame[self.outcome].notna().to_numpy()]
+        seen = table.positions(self.clock)[table.observed([self.outcome])]
         return bool(len(seen) and seen.min() <= self.cut(table).position < seen.max())
 
 
@@ -100,9 +101,7 @@ class _Later:
     def scored(self, prediction: Prediction, table: Table, cut: Cut) -> dict[str, Rows]:
         cells, latest = self.cells, np.zeros(len(self.cells))
         if self.starts is not None:
-            cells = cells.assign(
-                calendar=(cells["origin"] - 1) * table.lags_per_origin + cells["lag"]
-            )
+            cells = cells.assign(calendar=table.calendar(cells["origin"], cells["lag"]))
             latest = cells[self.series].merge(self.starts, how="left")[LATEST].fillna(0).to_numpy()
         labels = _text(labelled(table, cells)) | {
             "step": cells[cut.clock].to_numpy() - cut.position

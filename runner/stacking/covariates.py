@@ -8,12 +8,12 @@ import pandas as pd
 from ...dsl import syntax
 from ...dsl.checking.trees import names
 from ...dsl.composites import Stack, time_of
+from ...dsl.diagnostics import printable
 from ...dsl.expressions import Dims
 from ...dsl.formatter import show
 from ..interface import Predictor
 from ..predicting.targets import keys_of, labelled
 from ..reading import Column, Request, Table
-from ..reading.wording import printable
 
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 

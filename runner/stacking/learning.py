@@ -10,15 +10,14 @@ import pandas as pd
 
 from ...backends.problem import Progress
 from ...dsl.composites import Stack
-from ...dsl.diagnostics import RunoffError
-from ..composites.parts import doing
+from ...dsl.diagnostics import RunoffError, doing, printable
 from ..fitting.verdict import Diagnostics, worst_of
 from ..interface import FitOptions, quietly
 from ..parallel.store import Store
 from ..predicting.targets import labelled
 from ..reading import Table
-from ..reading.wording import counted, listed, printable
 from ..scoring.holdout import Cut
+from ..wording import counted, listed
 from .bayesian import Regression, bayesian_stacking, hierarchical
 from .covariates import covariates_at
 from .weights import pseudo_bma, pseudo_bma_plus, stacking

@@ -10,16 +10,17 @@ import pandas as pd
 
 from ...backends.problem import Progress
 from ...dsl.composites import Stack, sources_of
-from ...dsl.diagnostics import RunoffError, Source
+from ...dsl.diagnostics import RunoffError, Source, doing
 from ...dsl.expressions import Dims
 from ..composites.blending import blend
-from ..composites.parts import Composite, CompositeFit, doing, folder_of, merged
+from ..composites.parts import Composite, CompositeFit, folder_of
 from ..fitting.verdict import worst_of
 from ..interface import FitOptions, Fitted, Prediction, Targets, quietly
 from ..parallel.store import Store
 from ..parallel.tasks import Failure, run_all
 from ..predicting.targets import keys_of, labelled
 from ..reading import Request, Table
+from ..reading.request import merged
 from ..scoring.holdout import Cut
 from .covariates import covariate_request, covariates_at, path_dims
 from .learning import Weights, hold_out, holdout_task, weigh

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ....dsl.diagnostics import RunoffError
-from ...reading.wording import counted, listed
 from ...runs.findings import Findings
 from ...scoring.results import SCORES, Backtest
+from ...wording import counted, listed
 from ..content import Block, Chart, Column, Listing, Picture, Section, Series, Tabulation
 from .record import labelled_rows
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...predicting.ultimates import TOTAL
+from ...summaries import TOTAL
 from ..content import Block, Chart, Column, Picture, Section, Series, Tabulation
 from ..statistics import percentiles, ratio
 from ..subject import Subject, fitted_segments

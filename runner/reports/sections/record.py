@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...arguments import several
 from ...reading.describing import grain
-from ...reading.wording import counted, listed
 from ...runs.parameters import is_estimated
+from ...wording import counted, listed
 from ..content import Block, Column, Listing, Section, Tabulation
 from ..subject import Subject
 

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...predicting.ultimates import TOTAL
-from ...reading.wording import amount
-from ...summaries import percentile_key
+from ...summaries import TOTAL, percentile_key
+from ...wording import amount
 from ..assumptions import Assumptions
 from ..content import Block, Chart, Column, Picture, Section, Series, Tabulation
 from ..methods import METHODS

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...predicting.ultimates import TOTAL
+from ...summaries import TOTAL
 from ..assumptions import Assumptions
 from ..content import Block, Chart, Column, Picture, Section, Series, Tabulation
 from ..dependence import FULL, total_at

@@ -6,6 +6,7 @@ import pytest
 from constructs import LINES
 from modelling import bound_of, forecast, pinned, triangle
 from runoff import RunoffError
+from runoff.runner.composites.each_group import EachGroupFit
 from scipy import stats
 
 LINKS = "data paid[origin, lag]\nm ~ flat()\nlog(paid / prev(paid)) ~ normal(m / lag, 0.1)\n"
@@ -345,3 +346,5 @@ def test_a_scenario_has_notes_of_its_own():
     fit = pinned(body, triangle(3).assign(line="auto"), {"m": 0.7}, 100)
     assert "`future[atuo]` is set" in " ".join(fit.under({"future[atuo]": 0.1}).notes)
     assert not fit.notes
+    whole = EachGroupFit(fit.predictor, fit.table, fit.options, {"part": fit})
+    assert whole.under({"future[atuo]": 0.1}).notes[0].startswith("part: Warning: `future[atuo]`")

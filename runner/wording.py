@@ -1,11 +1,9 @@
 """Pieces of messages. Whatever comes from a user's file is made printable here."""
 
 import shlex
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
-from ...dsl.diagnostics import RunoffError
-from ...dsl.diagnostics import printable as printable
+from ..dsl.diagnostics import printable
 
 
 def quoted(text: object) -> str:
@@ -36,18 +34,3 @@ def column_letters(column: int) -> str:
 def flag(name: str, value: object) -> str:
     """A flag that can be pasted into a shell."""
     return f"`--{name} {shlex.quote(printable(value))}`"
-
-
-class Unreadable(RunoffError):
-    """A flaw in a file, found by a step that does not know the file's name."""
-
-    def __init__(self, problem: str, hint: str = "") -> None:
-        super().__init__(problem + (f"\nhint: {hint}" if hint else ""))
-
-
-@contextmanager
-def naming(source: str) -> Iterator[None]:
-    try:
-        yield
-    except Unreadable as error:
-        raise RunoffError(f"{printable(source)}: {error}") from None
