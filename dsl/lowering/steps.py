@@ -48,7 +48,7 @@ type Group = str | tuple[str, ...]
 
 
 def lower(model: Model, tuned: bool = False) -> Program:
-    """If `tuned`, in the form for a retry, which takes data about the attempt before."""
+    """If `tuned`, in a form for hard posteriors, which takes data that tune it."""
     model = with_single_recurrences(for_sampling(anchored(model) if tuned else model, tuned))
     computed = [
         name

@@ -16,7 +16,7 @@ from ..interface import FitOptions
 from .ladder import Attempt, first_attempt, next_attempt
 from .posterior import Posterior
 from .starts import Starts, near_the_data, possible_starts
-from .tuning import tuning_after
+from .tuning import form_to_sample
 from .verdict import Diagnostics
 
 if TYPE_CHECKING:
@@ -37,12 +37,9 @@ def sample(
     best: Sampled | None = None
     attempt = first_attempt(options, sum(map(len, bound.reached.values())))
     while attempt:
-        tuning = None
         if best is not None:
             progress(f"Trying again with safer settings: {best.diagnostics.troubles[0]}")
-            tuning = tuning_after(best.posterior, predictor.program(tuned=True).model)
-        arrays = Arrays(predictor.program(tuned=bool(tuning)), bound, tuning)
-        code = predictor.sampling_code(options.backend, tuned=bool(tuning))
+        arrays, code = form_to_sample(predictor, bound, options.backend, best and best.posterior)
         samples = _run(arrays, code, attempt, options, progress)
         seconds["compile"] += samples.compile_seconds
         seconds["sample"] += samples.sample_seconds

@@ -1,18 +1,39 @@
-"""The data that set the form in which a retry samples, from what an earlier attempt found."""
+"""Chooses the form in which a model is sampled, and the data that tune it."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...dsl.ir import Distribution, Draw, Model
-from ...dsl.lowering.anchoring import fitted_cells
+from ...dsl.lowering.anchoring import anchored, fitted_cells
 from ...dsl.lowering.sampling import centring
+from ..binding.arrays import Arrays
 from ..binding.bound import Bound
 from ..evaluating.evaluation import Replay
 from .posterior import Posterior
+
+if TYPE_CHECKING:
+    from .predictor import ModelPredictor
 
 type Tuning = dict[str, np.ndarray]
 
 _PINNED_DOWN = 0.9
 """The share of an effect's prior variance that the data must remove, for centring to pay."""
+
+
+def form_to_sample(
+    predictor: "ModelPredictor", bound: Bound, backend: str, failed: Posterior | None = None
+) -> tuple[Arrays, str]:
+    """Its arrays and its code: for a first attempt, or after one that `failed`."""
+    tuning: Tuning = {}
+    if failed is not None:
+        tuning = tuning_after(failed, predictor.program(tuned=True).model)
+    elif anchored(predictor.model) is not predictor.model:
+        # A state that carries on from cell to cell seldom converges in the plain form.
+        program = predictor.program(tuned=True)
+        tuning = anchors(bound, program.model) if program.recurrences else {}
+    tuned = bool(tuning)
+    return Arrays(predictor.program(tuned), bound, tuning), predictor.sampling_code(backend, tuned)
 
 
 def tuning_after(posterior: Posterior, tuned: Model) -> Tuning:

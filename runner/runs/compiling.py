@@ -6,9 +6,10 @@ from contextlib import suppress
 from ...backends import driver
 from ...backends.problem import Progress
 from ...dsl.diagnostics import RunoffError
-from ..binding.arrays import Arrays
+from ..binding.bound import Bound
 from ..fitting.predictor import ModelPredictor
 from ..fitting.starts import Starts
+from ..fitting.tuning import form_to_sample
 from ..interface import FitOptions, Predictor
 from ..reading import Table
 from .constants import leaves
@@ -21,18 +22,18 @@ def compile_ahead(
 ) -> None:
     """Whatever is wrong with a segment is left to be reported when its own turn comes."""
     for model in leaves(predictor):
-        if isinstance(model, ModelPredictor) and (arrays := _first_sound(model, table, by)):
+        if isinstance(model, ModelPredictor) and (bound := _first_sound(model, table, by)):
             with suppress(RunoffError):
+                arrays, code = form_to_sample(model, bound, options.backend)
                 points = Starts(arrays, 1, options.rng("starts")).unknowns()
                 if any(values.size for values in points.values()):
-                    problem = arrays.problem(model.sampling_code(options.backend))
-                    driver(options.backend).log_density(problem, points, progress)
+                    driver(options.backend).log_density(arrays.problem(code), points, progress)
 
 
-def _first_sound(model: ModelPredictor, table: Table, by: Sequence[str]) -> Arrays | None:
+def _first_sound(model: ModelPredictor, table: Table, by: Sequence[str]) -> Bound | None:
     codes = table.codes([table.name(name) for name in by])
     for code in range(min(int(codes.max()) + 1, _MOST_TRIES)):
         with suppress(RunoffError):
             segment = table.take(codes == code).recounted().checked(model.request)
-            return Arrays(model.program(), model.bind(segment))
+            return model.bind(segment)
     return None

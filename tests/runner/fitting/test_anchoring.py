@@ -1,4 +1,4 @@
-"""The form in which a retry samples a latent state, against Gaussian closed forms."""
+"""The form in which a latent state is sampled, against Gaussian closed forms."""
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,10 @@ from modelling import bound_of, model_of
 from runoff.dsl.library import SHIPPED
 from runoff.dsl.lowering.anchoring import anchored
 from runoff.runner.binding.arrays import Arrays
+from runoff.runner.binding.plan import Plan
 from runoff.runner.commands.verify import log_posterior
-from runoff.runner.fitting.tuning import anchors
+from runoff.runner.evaluating.evaluation import Replay, evaluate
+from runoff.runner.fitting.tuning import anchors, form_to_sample
 from runoff.runner.interface import quietly
 from scipy import stats
 
@@ -82,6 +84,59 @@ def test_it_applies_where_a_state_enters_linearly_and_runs_forwards(body, applie
         predictor, bound = bound_of(SCALES + body, DATA)
         program = predictor.program(tuned=True)
         Arrays(program, bound, anchors(bound, program.model)).problem("")
+
+
+PANEL = pd.DataFrame(
+    {
+        "g": list("aaaabbbc"),
+        "t": [1, 2, 4, 5, 2, 3, 4, 1],
+        "y": [0.4, 1.3, 0.9, 2.2, 0.7, 0.2, 1.1, 0.6],
+        "size": [1, 2, 3, 1.5, 0.5, 1, 2, 1],
+    }
+)
+WALK = "m[g, t] ~ random_walk(0, s)\n"
+SERIES = [
+    WALK + "y ~ student_t(4, m, noise * size) weight 0.9 ^ t\nexclude t == 2",
+    WALK + "y / size ~ lognormal(mean = exp(m), cv = noise)",
+    WALK + "y ~ gamma(mean = exp(m) * size, sd = noise * exp(m / 2))",
+    WALK + "y - 1 ~ normal(exp(m), noise)",
+    WALK + "log(y) ~ normal(m * (size - 1), noise) where t > 1",
+    WALK + "y ~ normal(m, noise) in (0, inf)",
+    WALK + "y ~ normal(m + prev(m, first = 0), noise * exp(prev(m, first = 0)))",
+    WALK + "y ~ normal(if size > 1 then m else 2 * m, noise)",
+    WALK + "slope[g, t] ~ random_walk(0, s / 3)\ny ~ normal(m + sum_to(slope, t), noise)",
+    WALK + "h[t] ~ ar1(0, 0.5, 1)\ny ~ normal(m + h, noise)",
+    "m[g, t] ~ ar2(1, 0.5, -0.3, s)\ny ~ beta(mean = exp(m / 9) / 3, sd = noise / 30)",
+    "m[g, t] = 0 where t == 1\nm[g, t] ~ normal(sin(prev(m)), s)\ny ~ normal(m, noise)",
+    "m[g, t] ~ normal(prev(m), s) where t > 1\nm[g, t] ~ cauchy(0, 1)\ny ~ normal(m, noise)",
+    "m[g, t] ~ normal(prev(m, first = 0), s * exp(prev(m, first = 0) / 4))\ny ~ normal(m, noise)",
+]
+
+
+@pytest.mark.parametrize("body", SERIES)
+def test_the_sampled_density_is_the_specs_with_the_jacobian_of_the_change(body):
+    data = PANEL.assign(y=PANEL["y"] / 3)
+    predictor, bound = bound_of(SCALES.replace("[t]", "[g, t]") + body, data)
+    arrays, _ = form_to_sample(predictor, bound, "stan")
+    cells = {step.variable: arrays.sampled(step.variable) for step in arrays.parameters}
+    ends = np.cumsum([len(each) for each in cells.values()])
+
+    def as_written(points):
+        values = dict(zip(cells, np.split(points.T, ends[:-1]), strict=True))
+        return evaluate(Plan(arrays.layout, bound.reached, known=cells), values, len(points), None)
+
+    gaps = []
+    for point in np.random.default_rng(0).uniform(0.2, 0.9, (3, ends[-1])):
+        nudges = 1e-6 * np.eye(len(point))
+        up, down = (np.vstack([*as_written(point + by).values()]) for by in (nudges, -nudges))
+        replay = Replay(bound.plan, bound.reached, as_written(point[None]), 1)
+        written = sum(map(replay.log_prior, bound.reached))
+        written += (replay.weights("y") * replay.log_lik("y")).sum()
+        names = [step.name for step in arrays.parameters]
+        sampled = dict(zip(names, np.split(point[None], ends[:-1], axis=1), strict=True))
+        jacobian = np.linalg.slogdet((up - down) / 2e-6)[1]
+        gaps.append(log_posterior(arrays, sampled) - written - jacobian)
+    np.testing.assert_allclose(gaps, 0, atol=1e-5)
 
 
 @pytest.mark.parametrize("backend", ["pymc", "stan"])
