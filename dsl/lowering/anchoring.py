@@ -75,12 +75,12 @@ def _anchor(
     model: Model, state: Variable, case: Case, outcome: Variable, reading: _Reading
 ) -> Model | None:
     """`case` of `state` becomes `mean + sd * z`, with `z` worked out from what is sampled."""
-    assert isinstance(case.value, Draw) and isinstance(case.value.law, Distribution)
+    assert isinstance(case.draw.law, Distribution)
     z, offset, pull, grip = (
         Ref(fresh(f"{state.name}_{part}", model.variables))
         for part in ("z", "offset", "pull", "grip")
     )
-    mean, sd = case.value.law.args
+    mean, sd = case.draw.law.args
     bare, seen = Note(case.note.span), Ref(fitted_cells(outcome.name))
 
     def hidden(name: Ref, *cases: Case) -> Variable:
@@ -94,10 +94,12 @@ def _anchor(
     found = cell.linear(reading, model)
     if found is None or (steepness := slope(found.centre, z)) in (None, ZERO):
         return None
-    gap = found.value - rewrite(found.centre, {z: ZERO}.get)
+    gap = found.value - _with(found.centre, z, ZERO)
     guard = both(call(">", seen, 0), *cell.guards)
+    # One over the variance, or 0 if an odd value, put in place of the mean, leaves none.
+    precision = call("abs", found.variance) / (found.variance**2 + 1e-100)
     for name, formula in ((grip, steepness**2), (pull, steepness * gap)):
-        where_seen = Case(formula / found.variance, bare, guard)
+        where_seen = Case(formula * precision, bare, guard)
         variables[name.name] = hidden(name, where_seen, Case(ZERO, bare))
     draw = replace(prior(z.name, "normal", ZERO, ONE), log_jacobian=-log1p(grip) / 2)
     variables |= {
@@ -108,6 +110,10 @@ def _anchor(
     return replace(model, variables=variables) if _runs_forwards(variables, z, pull, grip) else None
 
 
+def _with(expr: Expr, old: Expr, new: Expr) -> Expr:
+    return rewrite(expr, lambda node: new if node == old else None)
+
+
 class _Cell:
     """Writes out all that one cell makes of `z`."""
 
@@ -116,13 +122,12 @@ class _Cell:
         self._moved = dependants(variables, [z.name]) - {z.name}
         self._written: dict[str, Expr] = {}
         self.guards: list[Expr] = []
-        """Under which the cases that were written out apply."""
+        """Under which what was written out holds."""
 
     def linear(self, reading: _Reading, model: Model) -> _Reading | None:
         """The same reading, on the scale where its centre is linear in `z`."""
         value, centre = reading.value, self._out(reading.centre)
-        variance = rewrite(self._out(reading.variance), {centre: value}.get)
-        variance = rewrite(variance, {self._z: ZERO}.get)
+        variance = _with(self._out(reading.variance), centre, value)
 
         def is_data(expr: Expr) -> bool:
             return not any(read.name in {*model.uncertain, self._z.name} for read in reads(expr))
@@ -130,14 +135,15 @@ class _Cell:
         while slope(centre, self._z) is None:
             match centre:
                 case Call("exp", (inner,)):
-                    unit = call("max", value, 1e-30)
-                    value = log(unit)
-                case Call("*", (unit, inner)) | Call("*", (inner, unit)) if is_data(unit):
+                    unit, value = value, log(value)
+                case Call("*", factors) if any(map(is_data, factors)):
+                    inner, unit = sorted(factors, key=is_data)
                     value = value / unit
                 case _:
                     return None
+            self.guards.append(call(">", unit, 0))
             centre, variance = inner, variance / unit**2
-        return _Reading(value, centre, variance)
+        return None if self._z in reads(variance) else _Reading(value, centre, variance)
 
     def _out(self, expr: Expr) -> Expr:
         def change(node: Expr) -> Expr | None:

@@ -144,18 +144,13 @@ def _place(inputs: Inputs, variable: Variable) -> tuple[str, Frame | None, str |
     return inputs.code_names[variable.name], frame, frame and inputs.size(frame)
 
 
-def _draw(case: Case) -> Draw:
-    assert isinstance(case.value, Draw)
-    return case.value
-
-
 def _formula(case: Case) -> Expr:
     assert isinstance(case.value, Expr)
     return case.value
 
 
 def _parameter(inputs: Inputs, variable: Variable, deferred: bool) -> None:
-    draw, (name, frame, size) = _draw(variable.cases[0]), _place(inputs, variable)
+    draw, (name, frame, size) = variable.cases[0].draw, _place(inputs, variable)
     law = draw.law if isinstance(draw.law, Distribution) and draw.law.family != "flat" else None
     if deferred or draw.left != Ref(variable.name):
         law = None
@@ -187,7 +182,7 @@ def _name_terms(inputs: Inputs, name: str, frame: Frame | None, *exprs: Expr) ->
 
 
 def _prior_term(inputs: Inputs, variable: Variable) -> None:
-    draw, (name, frame, size) = _draw(variable.cases[0]), _place(inputs, variable)
+    draw, (name, frame, size) = variable.cases[0].draw, _place(inputs, variable)
     if (density := log_density(draw) + draw.log_jacobian) != ZERO:
         value = inputs.lower(density, frame)
         inputs.steps.append(Term(inputs.names.claim(f"{name}_prior"), size, value))
@@ -195,7 +190,7 @@ def _prior_term(inputs: Inputs, variable: Variable) -> None:
 
 def _observe(inputs: Inputs, outcome: Variable) -> None:
     for index, case in enumerate(outcome.cases):
-        draw, frame = _draw(case), inputs.frame(outcome.name, index)
+        draw, frame = case.draw, inputs.frame(outcome.name, index)
         if draw.joint == ZERO:
             continue
         density = inputs.lower(log_density(draw), frame)

@@ -99,6 +99,8 @@ SERIES = [
     WALK + "y ~ student_t(4, m, noise * size) weight 0.9 ^ t\nexclude t == 2",
     WALK + "y / size ~ lognormal(mean = exp(m), cv = noise)",
     WALK + "y ~ gamma(mean = exp(m) * size, sd = noise * exp(m / 2))",
+    WALK + "y ~ normal(exp(m) * (size - 1), noise)",
+    WALK + "y - 0.3 ~ normal(mean = m + 2, cv = noise)",
     WALK + "y - 1 ~ normal(exp(m), noise)",
     WALK + "log(y) ~ normal(m * (size - 1), noise) where t > 1",
     WALK + "y ~ normal(m, noise) in (0, inf)",
