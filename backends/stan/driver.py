@@ -109,10 +109,10 @@ class _Session:
     def advance(
         self, stage: Stage, positions: np.ndarray, metric: np.ndarray | None, seed: int, cores: int
     ) -> None:
-        """Take every chain through one stage, each in a process of its own."""
+        """Take every chain through one stage. Chains share a process as far as `cores` allow."""
         before, window, after = stage.windows
         method = (
-            f"sample num_warmup={stage.warmup} num_samples={stage.draws} "
+            f"num_warmup={stage.warmup} num_samples={stage.draws} "
             f"save_warmup={int(not stage.draws)} adapt engaged={int(stage.warmup > 0)} "
             f"delta={stage.target_accept} init_buffer={before} window={window} term_buffer={after} "
             f"algorithm=hmc engine=nuts max_depth={stage.max_depth}"
@@ -121,17 +121,22 @@ class _Session:
             self.write("metric.json", {"inv_metric": metric})
             shape = "dense_e" if metric.ndim == 2 else "diag_e"
             method += f" metric={shape} metric_file=metric.json stepsize=0.3"
-        runs = []
         for chain, position in enumerate(_inside(self.problem, positions)):
             start = _split(self.problem, position)
             scalars = {
                 each.name: start[each.name][0] for each in self.problem.unknowns if each.scalar
             }
             self.write(f"start-{chain}.json", start | scalars)
+        runs = []
+        for chains in np.array_split(range(len(positions)), min(cores, len(positions))):
+            starts, draws, diagnostics = (
+                ",".join(map(name.format, chains))
+                for name in ("start-{}.json", "draws-{}.csv", "diagnostics-{}.csv")
+            )
             runs.append(
-                f"{method} id={chain + 1} random seed={seed} init=start-{chain}.json "
-                f"output file=draws-{chain}.csv sig_figs={_DIGITS}"
-                + ("" if stage.draws else f" diagnostic_file=diagnostics-{chain}.csv")
+                f"sample num_chains={len(chains)} {method} id={chains[0] + 1} random seed={seed} "
+                f"init={starts} output file={draws} sig_figs={_DIGITS}"
+                + ("" if stage.draws else f" diagnostic_file={diagnostics}")
             )
         self.call(runs, "Stan could not sample the model", cores)
 
