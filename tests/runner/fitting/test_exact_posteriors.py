@@ -97,7 +97,7 @@ def test_a_saved_run_predicts_as_it_did(run, tmp_path):
 
 
 def test_a_retry_centres_the_effects_that_the_data_pin_down():
-    body = "data y[g], error[g]\ns ~ half_normal(5)\nm[g] ~ normal(1, s)\ny ~ normal(m, error)"
+    body = "data y, error\ns ~ half_normal(5)\nm[g] ~ normal(1, s)\ny ~ normal(m, error)"
     y, error = np.array([-4.0, 0.5, 3, 7, 2]), np.array([0.001] * 4 + [30])
     run = fit(body, pd.DataFrame({"g": list("abcde"), "y": y, "error": error}))
     grid = np.linspace(0.01, 30, 3000)
