@@ -85,7 +85,7 @@ class _Forward(_Loop):
             pt.zeros_like(output) if isinstance(slope.type, DisconnectedType) else slope
             for output, slope in zip(outputs, slopes, strict=True)
         ]
-        found = _Backward(self)(*inputs, *outputs, *slopes, return_list=True)
+        found: Any = _Backward(self)(*inputs, *outputs, *slopes, return_list=True)
         own = dict(zip(self.moving, found, strict=True))
         return [own.get(at, DisconnectedType()()) for at in range(len(inputs))]
 
@@ -142,7 +142,7 @@ class _Backward(_Loop):
             f"    return {', '.join(f'dx{at}' for at in forward.moving)}",
         ]
         weights = [pt.dscalar() for _ in forward.results]
-        total = sum(map(pt.mul, weights, forward.results))
+        total: Any = sum(w * y for w, y in zip(weights, forward.results, strict=True))
         moved = [*(forward.cells[at] for at in forward.moving), *forward.before]
         found: Any = grad(total, moved, disconnected_inputs="ignore")
         return lines, _on_scalars([*forward.cells, *forward.before, *weights], found)
@@ -168,12 +168,13 @@ def _on_scalars(inputs: list[Any], outputs: list[Any]) -> FunctionGraph:
     plain = {each: scalar.float64() for each in inputs}
     arguments = list(plain.values())
     tidy: Any = rewrite_graph(outputs, ("canonicalize", "stabilize", "specialize"), clone=True)
-    return FunctionGraph(arguments, [scalar.cast(_scalar(each, plain), "float64") for each in tidy])
+    results: Any = [scalar.cast(_scalar(each, plain), "float64") for each in tidy]
+    return FunctionGraph(arguments, results)
 
 
 def _scalar(variable: Any, plain: dict[Any, Any]) -> Any:
     if isinstance(variable, Constant):
-        return scalar.constant(variable.data[()], dtype=variable.dtype)
+        return scalar.constant(variable.data[()], dtype=variable.type.dtype)
     if variable not in plain:
         node, op = variable.owner, variable.owner.op
         given = [_scalar(each, plain) for each in node.inputs]
