@@ -12,6 +12,7 @@ from .checks import check_data
 from .grid import Grid
 from .layout import Layout
 from .likelihood import Likelihood, choose
+from .mismatches import refuse_years_for_positions
 from .plan import Plan
 from .status import Status
 
@@ -52,6 +53,7 @@ class Bound:
 
 def bind(model: Model, table: Table) -> Bound:
     bound = bind_shape(model, table)
+    refuse_years_for_positions(bound.layout)
     check_data(bound.plan)
     return bound
 

@@ -19,8 +19,7 @@ def data_notes(layout: Layout) -> list[str]:
     frame, notes = grid.table.frame, []
     keys = {dim for variable in model.variables.values() for dim in variable.dims}
     tested: dict[str, set[str]] = {}
-    for test, note in _tests(layout):
-        _refuse_year_for_position(grid, test, note)
+    for test, _ in _tests(layout):
         if isinstance(test, Is):
             tested.setdefault(test.dim, set()).add(test.label)
     for dim, labels in grid.labels.items():
@@ -54,10 +53,14 @@ def _tests(layout: Layout) -> Iterator[tuple[Expr, Note]]:
         yield from ((node, note) for node in (walk(condition) if condition else ()))
 
 
-def _refuse_year_for_position(grid: Grid, test: Expr, note: Note) -> None:
+def refuse_years_for_positions(layout: Layout) -> None:
     """The checker catches this for `origin` and `calendar`; only the data show it for the rest."""
-    if not isinstance(test, Call) or test.function not in COMPARISONS:
-        return
+    for test, note in _tests(layout):
+        if isinstance(test, Call) and test.function in COMPARISONS:
+            _refuse_year(layout.grid, test, note)
+
+
+def _refuse_year(grid: Grid, test: Call, note: Note) -> None:
     number = max((arg.value for arg in test.args if isinstance(arg, Number)), default=0)
     dims = [arg.dim for arg in test.args if isinstance(arg, Position | Last)]
     for dim in grid.axes.keys() & dims:

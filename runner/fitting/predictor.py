@@ -19,7 +19,7 @@ from ...dsl.ir import Model
 from ...dsl.lineage import unlearned_name
 from ...dsl.lowering.program import Program
 from ...dsl.lowering.steps import lower
-from ..binding.bound import Bound, bind, request_of
+from ..binding.bound import Bound, bind, bind_shape, request_of
 from ..binding.grid import Grid
 from ..binding.layout import Layout
 from ..interface import FitOptions, Fitted, Prediction, Predictor, Targets
@@ -116,7 +116,9 @@ class ModelPredictor(Predictor):
         return tuple(self.bind(table, intending).likelihood.notes)
 
     def restore(self, folder: Path, table: Table, options: FitOptions) -> "ModelFit":
-        posterior, attempts = trees.read(folder / "posterior.nc", self.bind(table), options)
+        # The data passed the checks of their day, and stricter ones must not lock a run away.
+        bound = bind_shape(self.model, table)
+        posterior, attempts = trees.read(folder / "posterior.nc", bound, options)
         return ModelFit(self, Sampled(posterior, posterior.diagnostics(attempts), {}))
 
 

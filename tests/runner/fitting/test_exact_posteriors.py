@@ -109,3 +109,14 @@ def test_a_retry_centres_the_effects_that_the_data_pin_down():
     assert (shares > 0.99).tolist() == [True] * 4 + [False]
     assert run.converged
     assert_mean(run, "s", np.average(grid, weights=weights))
+
+
+def test_a_saved_run_opens_though_its_data_would_now_be_refused(run, tmp_path, monkeypatch):
+    def refuse(_):
+        raise runoff.RunoffError("a stricter check")
+
+    run.save(tmp_path / "run")
+    monkeypatch.setattr("runoff.runner.binding.bound.check_data", refuse)
+    with pytest.raises(runoff.RunoffError, match="stricter"):
+        run.fitted.predictor.bind(run.fitted.table)
+    pd.testing.assert_frame_equal(runoff.load(tmp_path / "run").parameters, run.parameters)
