@@ -39,6 +39,22 @@ class Problem:
     """The data that count from 1, which PyMC code lowers by one as it loads them."""
     unknowns: tuple[Unknown, ...]
 
+    @property
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and the upper, of all the unknowns' cells end to end."""
+        lower = np.concatenate([each.lower for each in self.unknowns], dtype=float)
+        return lower, np.concatenate([each.upper for each in self.unknowns], dtype=float)
+
+    def joined(self, values: Arrays) -> np.ndarray:
+        """The unknowns' cells end to end, along the last axis."""
+        return np.concatenate([values[each.name] for each in self.unknowns], -1, dtype=float)
+
+    def split(self, cells: np.ndarray) -> dict[str, np.ndarray]:
+        """Each unknown's view of the last axis."""
+        ends = np.cumsum([each.lower.size for each in self.unknowns])
+        parts = np.split(cells, ends[:-1], axis=-1)
+        return {each.name: part for each, part in zip(self.unknowns, parts, strict=True)}
+
 
 @dataclass(frozen=True)
 class Settings:

@@ -220,6 +220,10 @@ def rewrite(expr: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
     return expr
 
 
+def substitute(expr: Expr, old: Expr, new: Expr) -> Expr:
+    return rewrite(expr, lambda node: new if node == old else None)
+
+
 def partner(dim: str) -> str:
     """A second copy of a dimension, for the columns of a correlation matrix."""
     return f"{dim}'"

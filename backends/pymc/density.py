@@ -25,7 +25,7 @@ class Density:
             np.array(problem.data[name] - (name in problem.indexes), dtype)
             for name, dtype in model.data_types.items()
         ]
-        inputs = [*data, *split_unknowns(problem, values).values()]
+        inputs = [*data, *problem.split(values).values()]
         self._add(*inputs)
         constants = self._constants()
         self._add(*constants)
@@ -55,10 +55,3 @@ class Density:
         pointers = (array.ctypes.data for array in (given, out, result, self.table))
         _FUNCTION(self.model.address(function))(self.size, *pointers)
         return float(result)
-
-
-def split_unknowns(problem: Problem, joined: np.ndarray) -> dict[str, np.ndarray]:
-    """Each unknown's view of the last axis."""
-    ends = np.cumsum([unknown.lower.size for unknown in problem.unknowns])
-    parts = np.split(joined, ends[:-1], axis=-1)
-    return {unknown.name: part for unknown, part in zip(problem.unknowns, parts, strict=True)}

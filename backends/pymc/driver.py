@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from ..problem import Arrays, BadStart, Problem, Progress, Samples, Settings
 from ..transforms import unbounded
 from .building import compiled_model
-from .density import Density, split_unknowns
+from .density import Density
 from .nuts import run_chains
 
 
@@ -18,22 +18,19 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
     model = compiled_model(problem, progress)
     compiled = perf_counter()
     progress("sampling")
-    lower = np.concatenate([unknown.lower for unknown in problem.unknowns])
-    upper = np.concatenate([unknown.upper for unknown in problem.unknowns])
-    positions = unbounded(_joined(problem, starts), lower, upper)
+    lower, upper = problem.bounds
+    positions = unbounded(problem.joined(starts), lower, upper)
     # On matrices this small, BLAS's threads spend ten times as long waiting as working.
     with threadpool_limits(1):
         densities = [Density(model, problem, lower, upper) for _ in positions]
         for density, position in zip(densities, positions, strict=True):
             _require_finite(*density(position))
         draws, stats = run_chains(densities, positions, settings)
-    return Samples(
-        split_unknowns(problem, draws), stats, compiled - began, perf_counter() - compiled
-    )
+    return Samples(problem.split(draws), stats, compiled - began, perf_counter() - compiled)
 
 
 def log_density(problem: Problem, points: Arrays, progress: Progress) -> np.ndarray:
-    joined = _joined(problem, points)
+    joined = problem.joined(points)
     # With no bounds there is no transform, and so no Jacobian.
     far = np.full(joined.shape[1], np.inf)
     density = Density(compiled_model(problem, progress), problem, -far, far)
@@ -51,7 +48,3 @@ def _require_finite(value: float, gradient: np.ndarray) -> None:
             "hint: check that each distribution allows the values that it is given, "
             "and that its scale is above zero"
         )
-
-
-def _joined(problem: Problem, values: Arrays) -> np.ndarray:
-    return np.concatenate([values[unknown.name] for unknown in problem.unknowns], 1, dtype=float)

@@ -42,7 +42,7 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
     with _session(problem, progress) as session:
         ready = time.perf_counter()
         progress("sampling")
-        positions, metric = _joined(problem, starts, settings.chains), None
+        positions, metric = problem.joined(starts), None
         size = positions.shape[1]
         stages = plan_stages(settings, size)
         seeds = np.random.SeedSequence(settings.seed).generate_state(len(stages)) // 2
@@ -54,7 +54,7 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
         session.advance(stages[-1], positions, metric, seeds[-1], settings.cores)
         table = session.read("draws", settings.chains)
     return Samples(
-        values=_split(problem, _inside(problem, table[..., _SAMPLER_COLUMNS:])),
+        values=problem.split(_inside(problem, table[..., _SAMPLER_COLUMNS:])),
         stats={name: table[..., column].astype(kind) for name, (column, kind) in _STATS.items()},
         compile_seconds=ready - began,
         sample_seconds=time.perf_counter() - ready,
@@ -64,7 +64,7 @@ def sample(problem: Problem, settings: Settings, starts: Arrays, progress: Progr
 def log_density(problem: Problem, points: Arrays, progress: Progress) -> np.ndarray:
     """Up to a constant and without the bounds' Jacobian; minus infinity where Stan refuses."""
     count = len(next(iter(points.values())))
-    free = unbounded(_joined(problem, points, count), *_bounds(problem))
+    free = unbounded(problem.joined(points), *problem.bounds)
     if not free.size:
         return np.zeros(count)  # With no cells the density is a constant, which CmdStan refuses.
     found: list[float] = []
@@ -122,7 +122,7 @@ class _Session:
             shape = "dense_e" if metric.ndim == 2 else "diag_e"
             method += f" metric={shape} metric_file=metric.json stepsize=0.3"
         for chain, position in enumerate(_inside(self.problem, positions)):
-            start = _split(self.problem, position)
+            start = self.problem.split(position)
             scalars = {
                 each.name: start[each.name][0] for each in self.problem.unknowns if each.scalar
             }
@@ -188,22 +188,7 @@ def _explained(error: ProgramError, failure: str) -> RunoffError:
     return ProgramError(without_settings, error.output)
 
 
-def _bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    lower = np.concatenate([[], *(each.lower for each in problem.unknowns)])
-    return lower, np.concatenate([[], *(each.upper for each in problem.unknowns)])
-
-
 def _inside(problem: Problem, cells: np.ndarray) -> np.ndarray:
     """Rounding may have put a value on its bound, where no density holds."""
-    lower, upper = _bounds(problem)
+    lower, upper = problem.bounds
     return np.clip(cells, np.nextafter(lower, upper), np.nextafter(upper, lower))
-
-
-def _joined(problem: Problem, values: Arrays, rows: int) -> np.ndarray:
-    return np.hstack([np.empty((rows, 0)), *(values[each.name] for each in problem.unknowns)])
-
-
-def _split(problem: Problem, cells: np.ndarray) -> dict[str, np.ndarray]:
-    ends = np.cumsum([each.lower.size for each in problem.unknowns], dtype=int)
-    parts = np.split(cells, ends, axis=-1)
-    return {each.name: part for each, part in zip(problem.unknowns, parts, strict=False)}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..distributions import log, log1p, sqrt
-from ..expressions import ONE, ZERO, Call, Expr, Prev, Ref, both, call, reads, rewrite
+from ..expressions import ONE, ZERO, Call, Expr, Prev, Ref, both, call, reads, rewrite, substitute
 from ..ir import Case, Distribution, Draw, Model, Note, Variable, ancestors, dependants, prior
 from ..naming import fresh
 from ..sizes import MAX_LEVELS, terms
@@ -94,7 +94,7 @@ def _anchor(
     found = cell.linear(reading, model)
     if found is None or (steepness := slope(found.centre, z)) in (None, ZERO):
         return None
-    gap = found.value - _with(found.centre, z, ZERO)
+    gap = found.value - substitute(found.centre, z, ZERO)
     guard = both(call(">", seen, 0), *cell.guards)
     # One over the variance, or 0 if an odd value, put in place of the mean, leaves none.
     precision = call("abs", found.variance) / (found.variance**2 + 1e-100)
@@ -110,10 +110,6 @@ def _anchor(
     return replace(model, variables=variables) if _runs_forwards(variables, z, pull, grip) else None
 
 
-def _with(expr: Expr, old: Expr, new: Expr) -> Expr:
-    return rewrite(expr, lambda node: new if node == old else None)
-
-
 class _Cell:
     """Writes out all that one cell makes of `z`."""
 
@@ -127,7 +123,7 @@ class _Cell:
     def linear(self, reading: _Reading, model: Model) -> _Reading | None:
         """The same reading, on the scale where its centre is linear in `z`."""
         value, centre = reading.value, self._out(reading.centre)
-        variance = _with(self._out(reading.variance), centre, value)
+        variance = substitute(self._out(reading.variance), centre, value)
 
         def is_data(expr: Expr) -> bool:
             return not any(read.name in {*model.uncertain, self._z.name} for read in reads(expr))

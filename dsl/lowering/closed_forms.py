@@ -17,6 +17,7 @@ from ..expressions import (
     call,
     reads,
     rewrite,
+    substitute,
     walk,
 )
 from ..functions import FUNCTIONS
@@ -54,7 +55,7 @@ def linear(model: Model, members: tuple[str, ...]) -> Linear | None:
     functions = [FUNCTIONS.get(node.function) for node in walk(formula) if isinstance(node, Call)]
     if not all(function and function.vectorised for function in functions):
         return None
-    parts = _terms(_cancelled(rewrite(formula, lambda node: start if node == previous else None)))
+    parts = _terms(_cancelled(substitute(formula, previous, start)))
     if start in parts:
         parts.remove(start)
     else:

@@ -3,7 +3,7 @@
 import numpy as np
 from modelling import bound_of, triangle
 from runoff.backends.pymc.building import compiled_model
-from runoff.backends.pymc.density import Density, split_unknowns
+from runoff.backends.pymc.density import Density
 from runoff.runner.binding.arrays import Arrays
 from runoff.runner.commands.verify import log_posterior
 from runoff.runner.interface import quietly
@@ -34,7 +34,7 @@ def test_the_density_and_its_gradient_on_a_ragged_triangle():
     density = Density(compiled_model(problem, quietly), problem, -far, far)
 
     def expected(points):
-        return log_posterior(arrays, split_unknowns(problem, points))
+        return log_posterior(arrays, problem.split(points))
 
     points, nudges = np.random.default_rng(0).normal(0, 0.7, (4, 7)), 1e-6 * np.eye(7)
     found = np.array([density(point)[0] for point in points])
